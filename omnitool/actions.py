@@ -1,0 +1,180 @@
+"""The actions: one JSON shape for models, `omnitool do` and run folders."""
+
+import json
+import unicodedata
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, TypeAdapter, ValidationError
+
+from omnitool.errors import InputError, explain
+from omnitool.keys import MODIFIERS, parse_chord
+from omnitool.screen import Point
+
+MAX_TEXT = 20_000
+MAX_BATCH = 100
+
+
+def _target(value: Any) -> int | str | Point:
+    match value:
+        case int() if not isinstance(value, bool) and value >= 0:
+            return value
+        case str() if value.strip():
+            return value
+        case [int() | float() as x, int() | float() as y] if x % 1 == y % 1 == 0:
+            return int(x), int(y)
+    raise ValueError("a target is a mark's number, a label, or [x, y] in whole pixels")
+
+
+def _chord(text: str) -> str:
+    parse_chord(text)
+    return text
+
+
+def _modifiers(text: str) -> str:
+    if not set(parse_chord(text)) <= set(MODIFIERS):
+        raise ValueError(f"only these keys can be held: {', '.join(MODIFIERS)}")
+    return text
+
+
+def _typable(text: str) -> str:
+    text = text.replace("\r\n", "\n")
+    for char in text:
+        if unicodedata.category(char) in ("Cc", "Cs") and char not in "\n\t":
+            raise ValueError(f"U+{ord(char):04X} cannot be typed; use the key action for keys")
+    return text
+
+
+Target = Annotated[Any, PlainValidator(_target)]
+"""A mark (int), a label (str) or a point."""
+
+Button = Literal["left", "middle", "right"]
+Direction = Literal["up", "down", "left", "right"]
+Modifiers = Annotated[str, AfterValidator(_modifiers)]
+Seconds = Annotated[float, Field(ge=0, le=600)]
+
+
+class _Action(BaseModel):
+    # Models write a number where text is due: {"text": 42}.
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+
+class Click(_Action):
+    action: Literal["click"] = "click"
+    target: Target
+    button: Button = "left"
+    count: int = Field(default=1, ge=1, le=3)
+    hold: Modifiers | None = None
+
+
+class Hover(_Action):
+    action: Literal["hover"] = "hover"
+    target: Target
+
+
+class Drag(_Action):
+    action: Literal["drag"] = "drag"
+    target: Target
+    to: Target
+    hold: Modifiers | None = None
+
+
+class Scroll(_Action):
+    action: Literal["scroll"] = "scroll"
+    target: Target | None = None
+    direction: Direction = "down"
+    amount: int = Field(default=5, ge=1, le=200)
+    hold: Modifiers | None = None
+
+
+class Type(_Action):
+    action: Literal["type"] = "type"
+    target: Target | None = None
+    text: Annotated[str, Field(max_length=MAX_TEXT), AfterValidator(_typable)]
+    overwrite: bool = False
+    enter: bool = False
+
+
+class Key(_Action):
+    action: Literal["key"] = "key"
+    keys: Annotated[str, AfterValidator(_chord)]
+    count: int = Field(default=1, ge=1, le=200)
+
+
+class Wait(_Action):
+    action: Literal["wait"] = "wait"
+    seconds: Seconds | None = None
+
+
+class Expect(_Action):
+    action: Literal["expect"] = "expect"
+    text: str = Field(pattern=r"\S", max_length=MAX_TEXT)
+    seconds: Seconds = 5
+
+
+class Done(_Action):
+    action: Literal["done"] = "done"
+    answer: str = ""
+
+
+class Fail(_Action):
+    action: Literal["fail"] = "fail"
+    reason: str = ""
+
+
+Input = Click | Hover | Drag | Scroll | Type | Key
+"""The actions that send something to the desktop."""
+
+Action = Annotated[Input | Wait | Expect | Done | Fail, Field(discriminator="action")]
+_BATCH: TypeAdapter[list[Action]] = TypeAdapter(Annotated[list[Action], Field(min_length=1, max_length=MAX_BATCH)])
+
+
+def parse_actions(*texts: str) -> list[Action]:
+    """Actions from JSON texts, each of which holds one action or a list."""
+    items = []
+    for text in texts:
+        try:
+            value = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            example = '{"action": "click", "target": "OK"}'
+            raise InputError(f"{text[:60]!r} is not JSON ({error}). An action looks like {example}") from None
+        items += value if isinstance(value, list) else [value]
+    try:
+        return _BATCH.validate_python(items)
+    except ValidationError as error:
+        raise InputError(f"Bad action {explain(error)}") from None
+
+
+def describe(action: Action, target: str | None = None) -> str:
+    """The action in plain words. `target` names what its target turned out to be."""
+    where = target or _name(getattr(action, "target", None))
+    holding = f", holding {held}" if (held := getattr(action, "hold", None)) else ""
+    match action:
+        case Click(button=button, count=count):
+            verb = ("", "double-", "triple-")[count - 1] + ("" if button == "left" else f"{button}-") + "click"
+            return f"{verb} {where}{holding}"
+        case Hover():
+            return f"hover over {where}"
+        case Drag():
+            return f"drag {where} to {_name(action.to)}{holding}"
+        case Scroll():
+            return f"scroll {action.direction} {action.amount}" + (f" over {where}" if where else "") + holding
+        case Type():
+            text = action.text if len(action.text) <= 200 else action.text[:200] + "…"
+            words = f"type {_name(text)}" + (f" into {where}" if where else "")
+            return words + ", replacing its text" * action.overwrite + ", then Enter" * action.enter
+        case Key():
+            return f"press {action.keys}" + f" {action.count} times" * (action.count > 1)
+        case Wait():
+            return "wait for a change" if action.seconds is None else f"wait {action.seconds:g} s"
+        case Expect():
+            return f"expect {_name(action.text)}"
+        case Done():
+            return "done"
+        case Fail():
+            return "give up"
+
+
+def _name(target: Target) -> str:
+    if isinstance(target, int):
+        return f"mark {target}"
+    return "" if target is None else json.dumps(target, ensure_ascii=False)

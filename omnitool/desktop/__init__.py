@@ -1,0 +1,1 @@
+"""Desktops: a screen to read, and a pointer and keyboard to drive."""

@@ -1,0 +1,40 @@
+"""Where two pictures of a screen differ."""
+
+import cv2
+import numpy as np
+
+from omnitool.screen import Box, Pixels
+
+_NOISE = 7  # the largest step in a colour channel that no eye would see
+_JOIN = np.ones((7, 7), np.uint8)  # so that the letters of a word make one region
+
+
+def changed_regions(before: Pixels, after: Pixels) -> list[Box]:
+    """Boxes around what differs, leaving out text carets."""
+    if before is after:
+        return []
+    if before.shape != after.shape:
+        return [Box.of(after)]
+    # As one wide grey image, a frame is scanned without a pass to merge its channels.
+    wide = cv2.threshold(cv2.absdiff(before, after).reshape(len(after), -1), _NOISE, 255, cv2.THRESH_BINARY)[1]
+    x, y, width, height = cv2.boundingRect(wide)
+    if not width:
+        return []
+    extent = Box(x // 3, y, (x + width + 2) // 3, y + height)
+    mask = cv2.cvtColor(extent.crop(wide.reshape(after.shape)), cv2.COLOR_RGB2GRAY)
+    regions = []
+    for outline in cv2.findContours(cv2.dilate(mask, _JOIN), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        loose = Box.sized(*cv2.boundingRect(outline))
+        tight = Box.sized(*cv2.boundingRect(loose.crop(mask)))
+        if not _is_caret(tight):
+            regions.append(tight.moved(extent.left + loose.left, extent.top + loose.top))
+    return regions
+
+
+def is_window_sized(region: Box) -> bool:
+    """Larger than a tooltip, a clock or a line of text."""
+    return region.width >= 80 and region.height >= 45
+
+
+def _is_caret(region: Box) -> bool:
+    return region.width <= 2 and 8 <= region.height <= 64

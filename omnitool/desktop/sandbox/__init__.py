@@ -1,0 +1,1 @@
+"""The sandbox desktop: Xvnc and a few programs, confined by bubblewrap."""

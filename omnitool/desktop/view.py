@@ -1,0 +1,117 @@
+"""The live picture of a desktop: what changed, what merely ticks, and when it has settled."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from time import monotonic
+
+import numpy as np
+
+from omnitool.desktop.changes import changed_regions
+from omnitool.screen import Box, Pixels
+
+QUIET_S = 0.07
+"""A screen that has been still this long has settled: four frames at 60 Hz."""
+PATIENCE_S = 4.0
+"""How long a screen is watched before "nothing changed" is said."""
+BUSY_LIMIT_S = 3.0
+"""How long a screen that keeps changing is waited for."""
+
+_TICKS_TO_LEARN = 3
+_TICK_GAP_S = 0.35
+_FORGET_S = 1.6
+_TICKER_MARGIN = 24  # a clock's other digits
+_MAX_TICKERS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    pixels: Pixels
+    taken: float
+
+
+@dataclass
+class _Ticker:
+    """A place that may be changing by itself: a clock, a spinner, a video."""
+
+    box: Box
+    born: float
+    last_change: float
+    last_tick: float
+    ticks: int = 1
+
+    def explains(self, region: Box) -> bool:
+        return self.ticks >= _TICKS_TO_LEARN and self.box.grown(_TICKER_MARGIN).covers(region)
+
+
+class View:
+    def __init__(self) -> None:
+        self.pixels: Pixels = np.zeros((0, 0, 3), np.uint8)
+        self._last_motion = 0.0
+        self._tickers: list[_Ticker] = []
+        self._updated = asyncio.Event()
+
+    def frame(self) -> Frame:
+        return Frame(self.pixels, monotonic())
+
+    def show(self, pixels: Pixels) -> None:
+        """Take the desktop's newest picture."""
+        now = monotonic()
+        regions = changed_regions(self.pixels, pixels)
+        self.pixels = pixels
+        self._tickers = self._live_tickers()
+        if any(not any(ticker.explains(region) for ticker in self._tickers) for region in regions):
+            self._last_motion = now
+        for region in regions[:_MAX_TICKERS]:
+            self._track(region, now)
+        self._updated.set()
+        self._updated = asyncio.Event()
+
+    def note_input(self) -> None:
+        """Changes with input between them are answers to it, not ticks."""
+        self._tickers = [ticker for ticker in self._tickers if ticker.ticks >= _TICKS_TO_LEARN]
+
+    def changes_since(self, frame: Frame) -> list[Box]:
+        """What differs from the frame, apart from carets and what was ticking already."""
+        tickers = [ticker for ticker in self._live_tickers() if ticker.born < frame.taken]
+        regions = changed_regions(frame.pixels, self.pixels)
+        return [region for region in regions if not any(ticker.explains(region) for ticker in tickers)]
+
+    async def next_update(self, timeout: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                await self._updated.wait()
+
+    async def still(self, quiet: float = QUIET_S) -> None:
+        """Wait until nothing has moved for `quiet` seconds, or the screen proves too busy."""
+        deadline = monotonic() + BUSY_LIMIT_S
+        while (left := min(self._last_motion + quiet, deadline) - monotonic()) > 0:
+            await asyncio.sleep(left)
+
+    async def settle(self, before: Frame, patience: float = PATIENCE_S, quiet: float = QUIET_S) -> list[Box]:
+        """Wait for the screen to differ from `before` and come to rest; return where it differs.
+
+        A button that flashes and looks as before has changed nothing, so the watch goes on.
+        """
+        deadline = monotonic() + patience
+        while True:
+            await self.still(quiet)
+            if (changes := self.changes_since(before)) or monotonic() >= deadline:
+                return changes
+            await self.next_update(deadline - monotonic())
+
+    def _live_tickers(self) -> list[_Ticker]:
+        return [ticker for ticker in self._tickers if monotonic() - ticker.last_change < _FORGET_S]
+
+    def _track(self, region: Box, now: float) -> None:
+        for ticker in self._tickers:
+            reach = ticker.box.grown(_TICKER_MARGIN)
+            # A dialog that opens over a spinner is not part of the spinner.
+            if reach.overlaps(region) and region.area <= reach.area:
+                ticker.box = Box.around([ticker.box, region])
+                ticker.last_change = now
+                if now - ticker.last_tick >= _TICK_GAP_S:
+                    ticker.ticks, ticker.last_tick = ticker.ticks + 1, now
+                return
+        if len(self._tickers) < _MAX_TICKERS:
+            self._tickers.append(_Ticker(region, born=now, last_change=now, last_tick=now))

@@ -1,0 +1,162 @@
+"""What is on a screen, as plain data in the desktop's native pixels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+"""Height x width x RGB. Never changed once shared."""
+
+Point = tuple[int, int]
+Role = Literal["text", "button", "field", "icon"]
+UNNAMED = ("icon", "field")
+"""The content of an element that shows no text."""
+
+
+class Box(NamedTuple):
+    """A rectangle whose right and bottom edges are exclusive."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @classmethod
+    def sized(cls, left: int, top: int, width: int, height: int) -> Self:
+        return cls(int(left), int(top), int(left + width), int(top + height))
+
+    @classmethod
+    def around(cls, boxes: Sequence["Box"]) -> Self:
+        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+        return cls(min(lefts), min(tops), max(rights), max(bottoms))
+
+    @classmethod
+    def of(cls, image: NDArray[Any]) -> Self:
+        return cls(0, 0, image.shape[1], image.shape[0])
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    @property
+    def area(self) -> int:
+        return max(self.width, 0) * max(self.height, 0)
+
+    @property
+    def centre(self) -> Point:
+        return (self.left + self.right) // 2, (self.top + self.bottom) // 2
+
+    def holds(self, point: Point) -> bool:
+        return self.left <= point[0] < self.right and self.top <= point[1] < self.bottom
+
+    def covers(self, other: "Box") -> bool:
+        return self.intersection(other) == other
+
+    def overlaps(self, other: "Box") -> bool:
+        return self.intersection(other).area > 0
+
+    def shares_row(self, other: "Box") -> bool:
+        return self.intersection(other).height > min(self.height, other.height) / 2
+
+    def distance(self, other: "Box") -> int:
+        gap = self.intersection(other)
+        return max(-gap.width, 0) + max(-gap.height, 0)
+
+    def intersection(self, other: "Box") -> "Box":
+        return Box(
+            max(self.left, other.left),
+            max(self.top, other.top),
+            min(self.right, other.right),
+            min(self.bottom, other.bottom),
+        )
+
+    def grown(self, margin: int) -> "Box":
+        return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
+
+    def moved(self, dx: int, dy: int) -> "Box":
+        return Box(self.left + dx, self.top + dy, self.right + dx, self.bottom + dy)
+
+    def crop(self, image: NDArray[Any]) -> NDArray[Any]:
+        """A view of the part of the image that lies in the box."""
+        return image[max(self.top, 0) : max(self.bottom, 0), max(self.left, 0) : max(self.right, 0)]
+
+    def to_fractions(self, screen: "Box") -> list[float]:
+        return [edge / size for edge, size in zip(self, screen[2:] * 2, strict=True)]
+
+    @classmethod
+    def from_fractions(cls, fractions: Sequence[float], screen: "Box") -> Self:
+        return cls(*(round(edge * size) for edge, size in zip(fractions, screen[2:] * 2, strict=True)))
+
+
+class Word(NamedTuple):
+    text: str
+    box: Box
+
+
+@dataclass(frozen=True)
+class Element:
+    role: Role
+    box: Box
+    content: str
+    words: tuple[Word, ...] = ()
+
+    @property
+    def text(self) -> str:
+        """What the element says; empty if it says nothing."""
+        return "" if self.content == self.role and self.role in UNNAMED and not self.words else self.content
+
+    def __str__(self) -> str:
+        return f'{self.role} "{self.text}"' if self.text else self.role
+
+    def to_wire(self, screen: Box) -> dict[str, Any]:
+        """OmniParser's keys, and `role` and `words` besides."""
+        if self.role == "text":
+            source = "box_ocr_content_ocr"
+        else:
+            source = "box_yolo_content_ocr" if self.text else "box_yolo_content_yolo"
+        return {
+            "type": "text" if self.role == "text" else "icon",
+            "bbox": self.box.to_fractions(screen),
+            "interactivity": self.role != "text",
+            "content": self.content,
+            "source": source,
+            "role": self.role,
+            "words": [{"text": word.text, "bbox": word.box.to_fractions(screen)} for word in self.words],
+        }
+
+    @classmethod
+    def from_wire(cls, item: dict[str, Any], screen: Box) -> Self:
+        words = (Word(word["text"], Box.from_fractions(word["bbox"], screen)) for word in item.get("words", ()))
+        content = (item["content"] or "icon").strip()
+        return cls(item.get("role", item["type"]), Box.from_fractions(item["bbox"], screen), content, tuple(words))
+
+
+@dataclass(frozen=True, eq=False)
+class Screen:
+    """A parsed screenshot. An element's index is its mark."""
+
+    pixels: Pixels
+    elements: tuple[Element, ...]
+    marked: Pixels
+
+    @property
+    def box(self) -> Box:
+        return Box.of(self.pixels)
+
+    def listing(self) -> str:
+        """A line for each element: mark, role, text and centre."""
+        return "\n".join(f"{mark} {element} {list(element.box.centre)}" for mark, element in enumerate(self.elements))
+
+    def to_wire(self) -> list[dict[str, Any]]:
+        return [element.to_wire(self.box) for element in self.elements]
+
+    @classmethod
+    def from_wire(cls, pixels: Pixels, items: list[dict[str, Any]], marked: Pixels) -> Self:
+        return cls(pixels, tuple(Element.from_wire(item, Box.of(pixels)) for item in items), marked)
