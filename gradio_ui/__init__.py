@@ -1,0 +1,1 @@
+"""The browser UI. It draws runs and holds no agent logic."""

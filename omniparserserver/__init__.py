@@ -1,0 +1,1 @@
+"""The screen parser: pixels in, numbered elements out. See `pipeline.Pipeline` and `app.create_app`."""

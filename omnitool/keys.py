@@ -91,5 +91,9 @@ def with_shift(chord: Chord) -> Chord:
 
 
 _SHIFTED = dict(
-    zip("abcdefghijklmnopqrstuvwxyz`1234567890-=[]\\;',./", 'ABCDEFGHIJKLMNOPQRSTUVWXYZ~!@#$%^&*()_+{}|:"<>?', strict=True)
+    zip(
+        "abcdefghijklmnopqrstuvwxyz`1234567890-=[]\\;',./",
+        'ABCDEFGHIJKLMNOPQRSTUVWXYZ~!@#$%^&*()_+{}|:"<>?',
+        strict=True,
+    )
 )

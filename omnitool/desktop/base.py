@@ -22,6 +22,9 @@ class Desktop(Protocol):
     def over_text(self) -> bool:
         """Whether the pointer has the I-beam shape that it takes over editable text."""
 
+    async def ready(self) -> None:
+        """Return once `view` is live, or raise DesktopError."""
+
     async def sync(self) -> None:
         """Return once the desktop has proved to be alive, or raise DesktopError."""
 

@@ -9,12 +9,16 @@ _NOISE = 7  # the largest step in a colour channel that no eye would see
 _JOIN = np.ones((7, 7), np.uint8)  # so that the letters of a word make one region
 
 
-def changed_regions(before: Pixels, after: Pixels) -> list[Box]:
+def changed_regions(before: Pixels, after: Pixels, within: Box | None = None) -> list[Box]:
     """Boxes around what differs, leaving out text carets."""
     if before is after:
         return []
     if before.shape != after.shape:
         return [Box.of(after)]
+    if within:
+        within = within.intersection(Box.of(after))
+        inside = changed_regions(within.crop(before), within.crop(after)) if within.area else []
+        return [region.moved(within.left, within.top) for region in inside]
     # As one wide grey image, a frame is scanned without a pass to merge its channels.
     wide = cv2.threshold(cv2.absdiff(before, after).reshape(len(after), -1), _NOISE, 255, cv2.THRESH_BINARY)[1]
     x, y, width, height = cv2.boundingRect(wide)

@@ -47,6 +47,7 @@ class _Ticker:
 class View:
     def __init__(self) -> None:
         self.pixels: Pixels = np.zeros((0, 0, 3), np.uint8)
+        self.version = 0
         self._last_motion = 0.0
         self._tickers: list[_Ticker] = []
         self._updated = asyncio.Event()
@@ -58,7 +59,7 @@ class View:
         """Take the desktop's newest picture."""
         now = monotonic()
         regions = changed_regions(self.pixels, pixels)
-        self.pixels = pixels
+        self.pixels, self.version = pixels, self.version + 1
         self._tickers = self._live_tickers()
         if any(not any(ticker.explains(region) for ticker in self._tickers) for region in regions):
             self._last_motion = now
@@ -71,10 +72,10 @@ class View:
         """Changes with input between them are answers to it, not ticks."""
         self._tickers = [ticker for ticker in self._tickers if ticker.ticks >= _TICKS_TO_LEARN]
 
-    def changes_since(self, frame: Frame) -> list[Box]:
+    def changes_since(self, frame: Frame, within: Box | None = None) -> list[Box]:
         """What differs from the frame, apart from carets and what was ticking already."""
         tickers = [ticker for ticker in self._live_tickers() if ticker.born < frame.taken]
-        regions = changed_regions(frame.pixels, self.pixels)
+        regions = changed_regions(frame.pixels, self.pixels, within)
         return [region for region in regions if not any(ticker.explains(region) for ticker in tickers)]
 
     async def next_update(self, timeout: float) -> None:

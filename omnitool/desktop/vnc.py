@@ -50,6 +50,9 @@ class VncDesktop:
         # An I-beam is narrow, and the same upside down; an arrow or a hand is not.
         return bool(shape.shape[1] <= 0.7 * shape.shape[0] and np.mean(shape == shape[::-1]) > 0.8)
 
+    async def ready(self) -> None:
+        await self._link.live()
+
     async def sync(self) -> None:
         await self._link.sync()
 
@@ -104,7 +107,7 @@ class VncDesktop:
         """Xvnc binds each character that its layout lacks to a spare key, and once those run out it drops
         characters without a word. Its clipboard has no such limit, and says whether a program took the text.
         """
-        clipboard = (await self._link.live()).clipboard
+        clipboard = self._link.connection.clipboard
         if not clipboard.available:
             return False
         async with clipboard.lend(line) as pasted:

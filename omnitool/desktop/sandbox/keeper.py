@@ -1,6 +1,6 @@
 """The process that owns a running sandbox. It ends the sandbox when told to, or when its last user has gone.
 
-    python -m omnitool.desktop.sandbox.keeper ROOT [internet]
+python -m omnitool.desktop.sandbox.keeper ROOT [internet]
 """
 
 import asyncio

@@ -1,0 +1,3 @@
+from omnitool.cli import main
+
+main()

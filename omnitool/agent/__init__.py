@@ -1,0 +1,1 @@
+"""The agent: prompts, deciding, acting on the ledger, and the one loop."""

@@ -1,0 +1,49 @@
+"""Options that several commands share. Each is named after its setting."""
+
+import asyncio
+import signal
+from collections.abc import Coroutine
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+if TYPE_CHECKING:
+    from omnitool.settings import Settings
+
+T = TypeVar("T")
+
+Desktop = Annotated[str | None, typer.Option(help="sandbox (the default) or vnc://HOST:PORT")]
+Internet = Annotated[bool | None, typer.Option("--sandbox-internet", help="Let the sandbox reach the internet.")]
+ParserUrl = Annotated[
+    str | None,
+    typer.Option("--parser-url", "--omniparser_server_url", help="A parser server. Default: parse in this process."),
+]
+Model = Annotated[str | None, typer.Option(help="compatible:NAME, with --base-url")]
+BaseUrl = Annotated[str | None, typer.Option(help="A Chat Completions server. Its key goes in OMNITOOL_API_KEY.")]
+RunFolder = Annotated[Path | None, typer.Option("--run-folder", "--run_folder", help="Default: ./tmp/outputs")]
+MaxSteps = Annotated[int | None, typer.Option(help="Default: 50")]
+MaxSeconds = Annotated[float | None, typer.Option(help="Default: 1800")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def settings_from(context: typer.Context) -> "Settings":
+    from omnitool.settings import Settings
+
+    return Settings.load(**{name: value for name, value in context.params.items() if name in Settings.model_fields})
+
+
+def run_until_stopped(work: Coroutine[Any, Any, T]) -> T:
+    """Run it, and let `kill` end it as cleanly as Ctrl+C does."""
+
+    async def guarded() -> T:
+        task = asyncio.ensure_future(work)
+        with suppress(NotImplementedError):  # Windows
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        return await task
+
+    try:
+        return asyncio.run(guarded())
+    except (asyncio.CancelledError, KeyboardInterrupt):
+        raise typer.Abort from None

@@ -1,0 +1,1 @@
+"""The one path by which actions reach a desktop."""

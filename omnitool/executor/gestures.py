@@ -1,0 +1,63 @@
+"""The input that each action stands for."""
+
+from contextlib import AbstractAsyncContextManager
+
+from omnitool.actions import Click, Drag, Input, Key, Scroll, Type
+from omnitool.desktop.base import Desktop
+from omnitool.keys import parse_chord
+from omnitool.screen import Point
+
+_HOVER_S = 0.04
+_DRAG_STEPS = 8
+_FOCUS_S = 0.15
+
+
+async def approach(desktop: Desktop, point: Point) -> None:
+    """Move there and let the highlight show, so that it is not taken for the effect of a click."""
+    if desktop.pointer != point:
+        await desktop.move(point)
+        await desktop.view.next_update(_HOVER_S)
+
+
+async def focus(desktop: Desktop) -> None:
+    before = desktop.view.frame()
+    await desktop.click("left", 1)
+    await desktop.view.settle(before, _FOCUS_S)
+
+
+async def perform(desktop: Desktop, action: Input, drop_at: Point | None) -> None:
+    """Send the action's input. The pointer is at its target already."""
+    match action:
+        case Click():
+            async with _holding(desktop, action.hold):
+                await desktop.click(action.button, action.count)
+        case Scroll():
+            async with _holding(desktop, action.hold):
+                await desktop.wheel(action.direction, action.amount)
+        case Drag():
+            assert desktop.pointer and drop_at
+            async with _holding(desktop, action.hold):
+                await _drag(desktop, desktop.pointer, drop_at)
+        case Type():
+            if action.overwrite:
+                await desktop.press(("ctrl", "a"))
+                if not action.text:
+                    await desktop.press(("backspace",))
+            await desktop.type(action.text + "\n" * action.enter)
+        case Key():
+            for _ in range(action.count):
+                await desktop.press(parse_chord(action.keys))
+
+
+async def _drag(desktop: Desktop, start: Point, end: Point) -> None:
+    async with desktop.button_down("left"):
+        # Programs start a drag, and find where it would drop, only from a series of moves.
+        for step in range(1, _DRAG_STEPS + 1):
+            x, y = (a + (b - a) * step // _DRAG_STEPS for a, b in zip(start, end, strict=True))
+            await desktop.view.next_update(_HOVER_S)
+            await desktop.move((x, y))
+        await desktop.view.settle(desktop.view.frame(), _HOVER_S)
+
+
+def _holding(desktop: Desktop, keys: str | None) -> AbstractAsyncContextManager[None]:
+    return desktop.keys_down(parse_chord(keys) if keys else ())

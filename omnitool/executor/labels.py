@@ -1,0 +1,91 @@
+"""Finding elements and text by what they say."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+from rapidfuzz import fuzz, process
+
+from omnitool.errors import Surprise
+from omnitool.screen import Element, Screen
+
+_SAME_SIGN = str.maketrans("×÷−–—‘’“”", "*/---''\"\"")
+_LOOK_ALIKE = str.maketrans("il|o", "1110")
+
+
+def plain(text: str) -> str:
+    """A label without what a person would not repeat: a closing colon, an ellipsis, odd spacing."""
+    text = " ".join(unicodedata.normalize("NFKC", text).translate(_SAME_SIGN).split())
+    return re.sub(r"(?<=\w)\s*(:|\.{2,})$", "", text)
+
+
+def _as_misread(text: str) -> str:
+    text = plain(text).casefold().replace(" ", "")
+    return text.translate(_LOOK_ALIKE) if len(text) > 1 else text
+
+
+# Tried in turn. None is fuzzy: "Save" must not find "Don't Save", nor "Lock" "Unlock".
+_SPELLINGS: tuple[Callable[[str], str], ...] = (plain, lambda text: plain(text).casefold(), _as_misread)
+
+
+def find_label(screen: Screen, label: str, for_typing: bool = False) -> Element:
+    """The one control that a label names. Raises Surprise if there is none, or several."""
+    for spell in _SPELLINGS:
+        if named := [element for element in screen.elements if spell(element.text) == spell(label)]:
+            break
+    else:
+        raise Surprise(f'nothing on the screen is labelled "{label}"{_suggestions(screen, label)}')
+    captioned = [field for element in named if (field := field_beside(screen, element, for_typing))]
+    buttons = [element for element in named if element.role in ("button", "icon")]
+    texts = [element for element in named if element.role == "text" and not field_beside(screen, element, for_typing)]
+    fields = [element for element in named if element.role == "field"]
+    # A key beats the same digit in a display; when typing, a field beats a button with its caption's name.
+    ranks = (captioned, fields, texts + buttons) if for_typing else (buttons + captioned, texts, fields)
+    best = next(rank for rank in ranks if rank)
+    if len(best) > 1:
+        choices = ", ".join(f"{element} at {list(element.box.centre)}" for element in best[:8])
+        raise Surprise(f'"{label}" is ambiguous: {choices}. Use a mark or a point')
+    return best[0]
+
+
+def field_beside(screen: Screen, caption: Element, for_typing: bool = True) -> Element | None:
+    """The field that a piece of text is the caption of: next on its row, or right below it."""
+    if caption.role != "text":
+        return None
+    box = caption.box
+    others = [element for element in screen.elements if element is not caption]
+    row = [element for element in others if element.box.shares_row(box)]
+    surely_a_caption = for_typing or caption.text.endswith((":", "："))
+    if not surely_a_caption and any(other.role == "text" and box.distance(other.box) < 2 * box.height for other in row):
+        return None  # one of a row of menus
+    after = min((e for e in row if e.box.left > box.centre[0]), key=lambda e: e.box.left, default=None)
+    column = [e for e in others if e.box.top > box.centre[1] and abs(e.box.left - box.left) <= box.height]
+    below = min(column, key=lambda element: element.box.top, default=None)
+    reaches = [(after, 20 * box.height), (below, box.height)]
+    fields = [e for e, reach in reaches if e and e.role == "field" and box.distance(e.box) <= reach]
+    return fields[0] if fields else None
+
+
+def shows_text(screen: Screen, text: str) -> bool:
+    """Whether the text stands on the screen as whole words and whole numbers."""
+    wanted = plain(text).casefold()
+    body = r"\s*".join(_either_look(char, wanted) for char in wanted if char != " ")
+    # "42" is not in "142", "4.42", "-42" or "42.5". Scripts without spaces have no word edges.
+    start = r"(?<![0-9a-z])(?<!\d[.,])" if wanted[0].isalnum() and wanted[0].isascii() else ""
+    start += r"(?<!^-)(?<!\s-)" if wanted[0].isdigit() else ""
+    end = r"(?![0-9a-z])(?![.,]\d)" if wanted[-1].isalnum() and wanted[-1].isascii() else ""
+    if not any(map(str.isalpha, wanted)):
+        body = re.escape(wanted)  # the keys 4 and 2, side by side, are not 42
+    shown = " ".join(unicodedata.normalize("NFKC", element.text) for element in screen.elements if element.text)
+    return re.search(start + body + end, shown.translate(_SAME_SIGN).casefold()) is not None
+
+
+def _either_look(char: str, text: str) -> str:
+    """A letter may have been read as its look-alike. A digit has to be that digit."""
+    return {"i": "[il1]", "l": "[il1]", "o": "[o0]"}.get(char, re.escape(char)) if len(text) > 2 else re.escape(char)
+
+
+def _suggestions(screen: Screen, label: str) -> str:
+    texts = dict.fromkeys(element.text for element in screen.elements if element.text)
+    close = process.extract(label, list(texts), scorer=fuzz.WRatio, processor=str.casefold, limit=4, score_cutoff=70)
+    return "; closest: " + ", ".join(f'"{text}"' for text, *_ in close) if close else ""

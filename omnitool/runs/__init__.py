@@ -1,0 +1,1 @@
+"""Runs: their steps, and the folder that holds them."""

@@ -1,0 +1,138 @@
+"""What a run is made of. Prompts, the UI and the run folder all derive from Steps."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from omnitool.actions import Action, Click, Done, Fail, Scroll, Type
+from omnitool.models.base import Usage
+from omnitool.screen import Box, Point
+
+FORMAT_VERSION = 1
+
+
+class Outcome(StrEnum):
+    DONE = "done"
+    FAILED = "failed"
+    STUCK = "stuck"
+    OVER_BUDGET = "over_budget"
+    NEEDS_USER = "needs_user"
+    STOPPED = "stopped"
+    ERROR = "error"
+
+    @property
+    def exit_code(self) -> int:
+        return {Outcome.DONE: 0, Outcome.NEEDS_USER: 3, Outcome.ERROR: 4}.get(self, 1)
+
+
+class Verdict(BaseModel):
+    reason: str = ""
+    answer: bool | None = None
+
+
+class Instruction(BaseModel):
+    reason: str = ""
+    answer: str | None = None
+
+
+class Ledger(BaseModel):
+    is_request_satisfied: Verdict = Verdict()
+    is_in_loop: Verdict = Verdict()
+    is_progress_being_made: Verdict = Verdict()
+    instruction_or_question: Instruction = Instruction()
+
+
+class Effect(BaseModel):
+    """What came of one action."""
+
+    action: str
+    """The action in plain words, with what its target turned out to be."""
+    result: str
+    surprise: bool = False
+    """Whether the batch stopped here."""
+    point: Point | None = None
+    changed: list[Box] = []
+    seconds: float = 0
+
+    def __str__(self) -> str:
+        return f"{self.action}: {self.result}"
+
+
+class Step(BaseModel):
+    """One look at the screen, one reply and its actions: a line of trajectory.json."""
+
+    number: int
+    screenshot_path: str = ""
+    som_screenshot_path: str = ""
+    screen_info: str = ""
+    latency_omniparser: float = 0
+    latency_vlm: float = 0
+    vlm_response_json: dict[str, Any] = {}
+    ledger: Ledger | None = None
+    plan: list[str] | None = None
+    """Set when this step made or revised the plan."""
+    actions: list[Action] = []
+    effects: list[Effect] = []
+    """One for each action that was tried."""
+    rejected_replies: list[str] = []
+    """Why earlier replies in this step could not be used."""
+    usage: Usage = Usage()
+    timings: dict[str, float] = {}
+    elements: list[dict[str, Any]] = []
+
+    @property
+    def reasoning(self) -> str:
+        return str(self.vlm_response_json.get("Reasoning", ""))
+
+    @property
+    def completed(self) -> bool:
+        return len(self.effects) == len(self.actions) and not any(effect.surprise for effect in self.effects)
+
+
+class Totals(Usage, frozen=True):
+    steps: int = 0
+    seconds: float = 0
+
+
+class Run(BaseModel):
+    """run.json, and the rest of the folder that it lies in."""
+
+    format_version: int = FORMAT_VERSION
+    task: str = ""
+    started: str = ""
+    settings: dict[str, Any] = {}
+    outcome: Outcome | None = None
+    """None while the run goes on, and after it was killed."""
+    answer: str = ""
+    """The model's answer, or why the run ended without one."""
+    totals: Totals = Totals()
+    folder: Path = Field(exclude=True)
+    plan: list[str] = Field(default=[], exclude=True)
+    steps: list[Step] = Field(default=[], exclude=True)
+
+    def screenshot(self, step: Step, marked: bool = False) -> Path:
+        """Found by file name, so that a folder can be moved."""
+        recorded = step.som_screenshot_path if marked else step.screenshot_path
+        return self.folder / recorded.replace("\\", "/").rpartition("/")[2]
+
+
+def omnitool_response(reasoning: str, actions: list[Action]) -> dict[str, Any]:
+    """A reply in OmniTool's terms, which have room for the first action only."""
+    first = actions[0]
+    match first:
+        case Click(count=2, button="left"):
+            name = "double_click"
+        case Click():
+            name = f"{first.button}_click"
+        case Scroll():
+            name = f"scroll_{first.direction}"
+        case _:
+            name = "None" if isinstance(first, Done | Fail) else first.action
+    response: dict[str, Any] = {"Reasoning": reasoning, "Next Action": name}
+    if isinstance(target := getattr(first, "target", None), int):
+        response["Box ID"] = target
+    if isinstance(first, Type):
+        response["value"] = first.text
+    return response

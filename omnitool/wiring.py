@@ -1,0 +1,91 @@
+"""Settings in; a ready desktop, parser and model out. Each part is imported only when it is used."""
+
+import asyncio
+import sys
+import threading
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
+from functools import cache
+from typing import TYPE_CHECKING
+
+from omnitool.desktop.base import Desktop
+from omnitool.desktop.vnc import open_vnc
+from omnitool.desktop.vnc_link import Endpoint
+from omnitool.errors import DesktopError, InputError
+from omnitool.models.base import Model
+from omnitool.parser import Parser
+from omnitool.screen import Pixels, Screen
+from omnitool.settings import NO_MODEL, Settings
+
+if TYPE_CHECKING:
+    from omniparserserver.pipeline import Pipeline
+    from omnitool.desktop.sandbox.control import Sandbox
+    from omnitool.models.chat_completions import ChatCompletions
+
+
+def open_desktop(settings: Settings) -> AbstractAsyncContextManager[Desktop]:
+    if settings.desktop == "sandbox":
+        return sandbox(settings).open()
+    password = settings.vnc_password.get_secret_value() if settings.vnc_password else None
+    return open_vnc(Endpoint.from_url(settings.desktop, password))
+
+
+def sandbox(settings: Settings) -> "Sandbox":
+    if sys.platform != "linux":
+        raise DesktopError("The sandbox needs Linux. Use --desktop vnc://HOST:PORT.")
+    from omnitool.desktop.sandbox.control import Sandbox
+
+    return Sandbox(settings.sandbox_internet)
+
+
+def make_parser(settings: Settings) -> Parser:
+    if settings.parser_url:
+        from omnitool.parser_client import HttpParser
+
+        return HttpParser(settings.parser_url)
+    return _InProcessParser()
+
+
+class _InProcessParser:
+    """Loads the models at the first parse, once for the process."""
+
+    _loading = threading.Lock()
+
+    async def parse(self, pixels: Pixels) -> Screen:
+        return await asyncio.to_thread(self._parse, pixels)
+
+    def _parse(self, pixels: Pixels) -> Screen:
+        with self._loading:
+            pipeline = _pipeline()
+        return pipeline.run(pixels)
+
+
+@cache
+def _pipeline() -> "Pipeline":
+    from omniparserserver.pipeline import Pipeline
+
+    return Pipeline()
+
+
+def model_address(settings: Settings) -> tuple[str, str]:
+    """The model's name and its server's address, or an InputError that says what is missing."""
+    if not settings.model:
+        raise InputError(NO_MODEL)
+    provider, _, name = settings.model.partition(":")
+    if provider.lower() != "compatible" or not name:
+        raise InputError(f"Unknown model {settings.model!r}: write it as compatible:NAME, and give --base-url.")
+    if not settings.base_url:
+        raise InputError(f"{settings.model} needs --base-url, such as http://127.0.0.1:11434/v1")
+    return name, settings.base_url
+
+
+@asynccontextmanager
+async def open_model(settings: Settings) -> AsyncIterator[Model]:
+    def connect() -> "ChatCompletions":
+        from omnitool.models.chat_completions import ChatCompletions
+
+        key = settings.api_key.get_secret_value() if settings.api_key else None
+        return ChatCompletions(*model_address(settings), key)
+
+    async with aclosing(await asyncio.to_thread(connect)) as model:  # importing the SDK takes most of a second
+        yield model

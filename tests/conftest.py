@@ -1,0 +1,64 @@
+import asyncio
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+from omnitool.desktop.sandbox.control import Sandbox
+from tests.support.model_server import ModelServer
+from tests.support.x11 import Form, Xvnc
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(autouse=True)
+def _own_folders(tmp_path, monkeypatch):
+    """No test sees the user's settings, sandbox or runs."""
+    for name in [name for name in os.environ if name.startswith("OMNITOOL_")]:
+        monkeypatch.delenv(name)
+    for kind in ("DATA", "CACHE", "CONFIG"):
+        monkeypatch.setenv(f"XDG_{kind}_HOME", str(tmp_path / kind.lower()))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def xvnc():
+    with Xvnc() as server:
+        yield server
+
+
+@pytest.fixture
+def form(xvnc):
+    return Form(xvnc)
+
+
+@pytest.fixture
+def model():
+    server = ModelServer()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def sandbox():
+    box = Sandbox()
+    yield box
+    asyncio.run(box.stop())
+
+
+@pytest.fixture(scope="session")
+def parser_url():
+    flags = ["--port", "0", "--device", "cpu", "--BOX_TRESHOLD", "0.05"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "omniparserserver", *flags], stdout=subprocess.PIPE, text=True
+    ) as server:
+        yield server.stdout.readline().split()[-1]
+        server.terminate()

@@ -1,0 +1,89 @@
+"""A real Xvnc, and the Tk form on it."""
+
+import json
+import os
+import socket
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
+        time.sleep(0.02)
+    return value
+
+
+class Xvnc:
+    def __init__(self, *options, size="1024x640"):
+        self.port = free_port()
+        self.url = f"vnc://127.0.0.1:{self.port}"
+        self._options = [*(options or ("-SecurityTypes", "None")), "-geometry", size]
+        self._programs = []
+        self.start()
+
+    def start(self):
+        command = ["Xvnc", "-displayfd", "1", "-rfbport", str(self.port), "-localhost", "-depth", "24", "-dpi", "96"]
+        self.process = subprocess.Popen(
+            [*command, "-UseBlacklist=0", "-noreset", *self._options], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        )
+        with self.process.stdout as pipe:
+            self.display = f":{int(pipe.readline())}"
+
+    def launch(self, *command, **options):
+        options = {"stderr": subprocess.DEVNULL} | options
+        self._programs.append(subprocess.Popen(command, env=os.environ | {"DISPLAY": self.display}, **options))
+        return self._programs[-1]
+
+    def stop(self):
+        for process in (*reversed(self._programs), self.process):
+            process.terminate()
+            process.wait()
+        self._programs.clear()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+class Form:
+    PAD = (490, 330)
+    """A point on the part of the window that reports raw input."""
+
+    def __init__(self, xvnc):
+        self.xvnc, self.url, self.log = xvnc, xvnc.url, []
+        program = str(Path(__file__).with_name("form.py"))
+        self._process = xvnc.launch(
+            "/usr/bin/python3", program, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
+        threading.Thread(target=self._listen, daemon=True).start()
+        wait_for(lambda: self.log)
+
+    def _listen(self):
+        for line in self._process.stdout:
+            self.log.append(json.loads(line))
+
+    def tell(self, command):
+        """Returns the fields' values once the form has obeyed."""
+        known = len(self.log)
+        print(command, file=self._process.stdin, flush=True)
+        return wait_for(lambda: next((entry for entry in self.log[known:] if entry["event"] == "obeyed"), None))
+
+    def details(self, *kinds):
+        self.tell("read")
+        return [entry for entry in self.log if entry["event"] in kinds]
+
+    @property
+    def events(self):
+        self.tell("read")
+        return [entry["event"] for entry in self.log if entry["event"] not in ("ready", "obeyed")]
