@@ -71,7 +71,7 @@ class Pipeline:
         """What a frame is, judged by its shape and what it holds; None for a panel, a bar or a grid's cell."""
         box = frame.grown(1).intersection(Box.of(pixels))
         inside = [text for text in texts if frame.holds(text.box.centre)]
-        if len(inside) > 1 or any(not frame.grown(3).covers(text.box) for text in inside):
+        if len(inside) > 1 or any(not frame.grown(6).covers(text.box) for text in inside):
             return None
         if any(other != frame and frame.covers(other) and other.height > 1.2 * unit for other in frames):
             return None

@@ -43,10 +43,10 @@ def read_phrase(ocr: PpOcr, pixels: Pixels, box: Box, line: Box, keys_only: bool
     small = keys_only or box.height < 0.4 * line.height
     rows = Box(box.left, line.top, box.right, line.bottom) if small else box
     # The margin is painted, not cropped, so that no neighbour is read along with the text.
-    margin = max(2, round(0.25 * rows.height))
+    across, along = (max(2, round(share * rows.height)) for share in ((0.25, 0.25) if keys_only else (0.1, 0.7)))
     colour = _background(line.crop(pixels)).tolist()
     inner = box.grown(1).intersection(Box.of(pixels))
-    outer = Box.around([rows.grown(margin), inner])
+    outer = Box.around([Box(rows.left - along, rows.top - across, rows.right + along, rows.bottom + across), inner])
     canvas = np.full((outer.height, outer.width, 3), colour, np.uint8)
     inner.moved(-outer.left, -outer.top).crop(canvas)[:] = inner.crop(pixels)
     reading = ocr.read(canvas, keys_only)

@@ -30,7 +30,8 @@ def serving(*flags):
 
 
 @pytest.fixture
-def page():
+def page(sandbox):
+    """Closed before the sandbox is stopped, which needs the event loop that Playwright holds."""
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))))
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=program).new_page(viewport={"width": 1366, "height": 768})

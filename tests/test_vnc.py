@@ -65,7 +65,8 @@ async def test_pasted_text_leaves_what_was_copied_on_the_clipboard(form):
         await type_into_name(desktop, form, "copied")
         for chord in ("ctrl+a", "ctrl+c", "end"):
             await desktop.press(parse_chord(chord))
-        await type_into_name(desktop, form, " ü ")
+            await desktop.view.settle(desktop.view.frame(), 0.2)
+        await desktop.type(" ü ")
         before = desktop.view.frame()
         await desktop.press(parse_chord("ctrl+v"))
         await desktop.view.settle(before, quiet=0.2)
@@ -119,6 +120,10 @@ async def test_the_copy_kept_by_updates_equals_a_fresh_one_and_viewers_share(for
             assert await first.view.settle(before, quiet=0.2)
         connection = first._link.connection
         async with connect(form) as second:
+            for viewer in (first, second):  # a viewer that has not moved the pointer gets it drawn in
+                await viewer.move((1000, 600))
+                await viewer.sync()
+                await viewer.view.still()
             assert (first.view.pixels == second.view.pixels).all()
         await first.sync()
         assert first._link.connection is connection

@@ -15,7 +15,7 @@ from omnitool.errors import DesktopError
 from omnitool.images import within_limit
 from omnitool.screen import Box, Pixels, Point
 
-_RAW, _COPY_RECT, _ZLIB, _DESKTOP_SIZE, _CURSOR = 0, 1, 6, -223, -239
+_RAW, _ZLIB, _DESKTOP_SIZE, _CURSOR = 0, 6, -223, -239
 _SET_RGBX_FORMAT = struct.pack(">B3xBBBBHHHBBB3x", 0, 32, 24, 0, 1, 255, 255, 255, 0, 8, 16)
 _MAX_CURSOR_SIDE = 1024
 
@@ -36,7 +36,8 @@ class RfbConnection:
         self._inflater = zlib.decompressobj()
         self._resize(server.width, server.height)
         # With the cursor encoding, the server leaves the pointer out of the picture.
-        encodings = [*[_ZLIB] * compress, _RAW, _COPY_RECT, _DESKTOP_SIZE, _CURSOR, rfb_clipboard.ENCODING]
+        # CopyRect is not offered: with Xvnc 1.12 it garbles a window that moves while partly covered.
+        encodings = [*[_ZLIB] * compress, _RAW, _DESKTOP_SIZE, _CURSOR, rfb_clipboard.ENCODING]
         self._send(_SET_RGBX_FORMAT + struct.pack(f">BxH{len(encodings)}i", 2, len(encodings), *encodings))
 
     async def receive(self, show: Callable[[Pixels], None]) -> None:
@@ -110,11 +111,9 @@ class RfbConnection:
         return painted
 
     async def _read_rectangle(self, box: Box, encoding: int) -> None:
-        target = self._on_screen(box)
-        if encoding == _COPY_RECT:
-            x, y = await read_struct(self._reader, "HH")
-            target[:] = self._on_screen(Box.sized(x, y, box.width, box.height))
-            return
+        if not Box.of(self._rgbx).covers(box):
+            raise DesktopError("it sent a rectangle that lies outside its screen")
+        target = box.crop(self._rgbx)
         if encoding == _RAW:
             data = await self._reader.readexactly(target.size)
         elif encoding == _ZLIB:
@@ -129,11 +128,6 @@ class RfbConnection:
         target[:] = np.frombuffer(data, np.uint8).reshape(target.shape)
         if self._missing is not None:
             box.crop(self._missing)[:] = 0
-
-    def _on_screen(self, box: Box) -> Pixels:
-        if not Box.of(self._rgbx).covers(box):
-            raise DesktopError("it sent a rectangle that lies outside its screen")
-        return box.crop(self._rgbx)
 
     async def _read_cursor(self, width: int, height: int) -> None:
         if max(width, height) > _MAX_CURSOR_SIDE:

@@ -95,18 +95,16 @@ class Executor:
         self._journal({"event": "intent", "index": index, "action": action.model_dump(mode="json"), "point": point})
         targets.untouched = False
         before = self._view.frame()
-        if point:
-            await gestures.approach(self._desktop, point)
+        if spot:
+            await gestures.approach(self._desktop, spot.point)
             if isinstance(action, Type):
-                await gestures.focus(self._desktop)
+                await self._focus(spot)
             before = before if isinstance(action, Hover) else self._view.frame()
         await gestures.perform(self._desktop, action, drop.point if drop else None)
         sent = monotonic()
 
-        # A menu closes at once and its dialog opens a moment later; keys typed in between would go astray.
-        quiet = _GLANCE_S if _is_blind(following) and _may_open_window(action) else QUIET_S
         patience = self._patience(action, following)
-        changed = await self._view.settle(before, patience, quiet)
+        changed = await self._view.settle(before, patience, _quiet(action, following))
         if not changed and patience == PATIENCE_S:
             await self._desktop.sync()  # a frozen server also shows no change
         self._known = self._view.frame()
@@ -123,6 +121,10 @@ class Executor:
             elif spot and spot.element and _is_blind(following):
                 effect.result, effect.surprise = "stopped: nothing changed, so the keys that follow were not sent", True
         return effect
+
+    async def _focus(self, spot: Spot) -> None:
+        if not await gestures.focus(self._desktop) and spot.element and spot.element.role != "field":
+            raise Surprise(f"{spot} does not take text, so nothing was typed")
 
     async def _aim(self, action: Input, targets: Targets) -> tuple[Spot | None, Spot | None]:
         """Where the action starts and, for a drag, ends; or a Surprise if it no longer fits the screen."""
@@ -177,6 +179,13 @@ class Executor:
             now = Frame(sight.screen.pixels, 0)  # taken before any ticker, since the text may come in a ticking place
             if monotonic() > deadline or not await self._view.settle(now, deadline - monotonic()):
                 raise Surprise(f'"{action.text}" did not appear within {action.seconds:g} s')
+
+
+def _quiet(action: Input, following: Action | None) -> float:
+    """How long the screen has to be still before the next action."""
+    if _is_blind(following) and _may_open_window(action):
+        return _GLANCE_S  # a menu closes at once and its dialog opens later; keys sent in between would go astray
+    return gestures.VALIDATION_S if isinstance(action, Type) and isinstance(following, Key | Click) else QUIET_S
 
 
 def _is_blind(action: Action | None) -> bool:

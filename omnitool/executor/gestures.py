@@ -7,6 +7,8 @@ from omnitool.desktop.base import Desktop
 from omnitool.keys import parse_chord
 from omnitool.screen import Point
 
+VALIDATION_S = 0.25
+"""A dialog enables its default button a moment after the last key, and ignores Enter until then."""
 _HOVER_S = 0.04
 _DRAG_STEPS = 8
 _FOCUS_S = 0.15
@@ -19,10 +21,11 @@ async def approach(desktop: Desktop, point: Point) -> None:
         await desktop.view.next_update(_HOVER_S)
 
 
-async def focus(desktop: Desktop) -> None:
+async def focus(desktop: Desktop) -> bool:
+    """Click, and tell whether there is any sign that the click gave the focus to something."""
     before = desktop.view.frame()
     await desktop.click("left", 1)
-    await desktop.view.settle(before, _FOCUS_S)
+    return bool(await desktop.view.settle(before, _FOCUS_S)) or desktop.over_text
 
 
 async def perform(desktop: Desktop, action: Input, drop_at: Point | None) -> None:
@@ -43,10 +46,20 @@ async def perform(desktop: Desktop, action: Input, drop_at: Point | None) -> Non
                 await desktop.press(("ctrl", "a"))
                 if not action.text:
                     await desktop.press(("backspace",))
-            await desktop.type(action.text + "\n" * action.enter)
+            await _type(desktop, action.text + "\n" * action.enter)
         case Key():
             for _ in range(action.count):
                 await desktop.press(parse_chord(action.keys))
+
+
+async def _type(desktop: Desktop, text: str) -> None:
+    body = text.removesuffix("\n")
+    before = desktop.view.frame()
+    await desktop.type(body)
+    if body != text:
+        if body:
+            await desktop.view.settle(before, VALIDATION_S, VALIDATION_S)
+        await desktop.press(("enter",))
 
 
 async def _drag(desktop: Desktop, start: Point, end: Point) -> None:

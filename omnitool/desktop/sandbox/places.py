@@ -46,7 +46,8 @@ class Places:
         users: shared by everyone who needs the sandbox.
         start: held by whoever is starting it.
         """
-        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.root.mkdir(parents=True, exist_ok=True)
+        self.root.chmod(0o700)
         return (self.root / f"{name}.lock").open("a+")
 
 
