@@ -34,7 +34,7 @@ class Conversation:
     def runs(self) -> list[omnitool.Run]:
         return [turn.run for turn in self.turns if turn.run]
 
-    def send(self, task: str, script: Sequence[omnitool.Action] | None = None) -> None:
+    def send(self, task: str, script: Sequence[Sequence[omnitool.Action]] | None = None) -> None:
         if not self.busy:
             self.turns.append(Turn(task))
             self._work = asyncio.create_task(self._do(self.turns[-1], script))
@@ -44,9 +44,8 @@ class Conversation:
     def play_example(self) -> None:
         # Its clicks are harmless only on the desktop that it was written for.
         if self.settings.desktop == "sandbox":
-            self.send(
-                EXAMPLE_TASK, omnitool.parse_actions(files("gradio_ui").joinpath("example.json").read_text("utf-8"))
-            )
+            batches = files("gradio_ui").joinpath("example.jsonl").read_text("utf-8").splitlines()
+            self.send(EXAMPLE_TASK, [omnitool.parse_actions(batch) for batch in batches])
 
     async def stop(self) -> None:
         if self._work:
@@ -54,7 +53,7 @@ class Conversation:
                 self._work.cancel()
             await asyncio.wait([self._work])
 
-    async def _do(self, turn: Turn, script: Sequence[omnitool.Action] | None) -> None:
+    async def _do(self, turn: Turn, script: Sequence[Sequence[omnitool.Action]] | None) -> None:
         def show(run: omnitool.Run) -> None:
             turn.run = run
             self._changed()

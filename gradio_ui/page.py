@@ -26,7 +26,7 @@ def build_page(conversation: Conversation) -> gr.Blocks:
                     send = gr.Button("Send", variant="primary", min_width=80)
                     stop = gr.Button("Stop", variant="stop", min_width=80, interactive=False)
                     on_sandbox = conversation.settings.desktop == "sandbox"
-                    example = gr.Button("Try an example", min_width=150, visible=on_sandbox)
+                    example = gr.Button("Try an example", min_width=200, visible=on_sandbox)
             with gr.Column(scale=3):
                 gr.HTML(render.desktop(conversation), elem_id="desktop", js_on_load=static("live.js"))
                 run_files = gr.HTML(elem_id="files", js_on_load=None)

@@ -1,13 +1,12 @@
 """Run a task from Python. The command line and the UI go through here too."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AsyncExitStack
 from typing import Any
 
 from omnitool import wiring
-from omnitool.actions import Action
-from omnitool.agent.decide import Decider, ModelDecider, ScriptedDecider
+from omnitool.agent.decide import Decider, ModelDecider, Script, ScriptedDecider
 from omnitool.agent.loop import work
 from omnitool.errors import InputError, OmnitoolError
 from omnitool.executor.executor import Executor
@@ -27,12 +26,12 @@ async def run_async(
     task: str,
     settings: Settings,
     on_change: Callable[[Run], None] = lambda run: None,
-    script: Sequence[Action] | None = None,
+    script: Script | None = None,
 ) -> Run:
     """Like `run`. Cancelling it ends the run as `stopped`.
 
-    `on_change` is called once the folder exists, after each step, and at the end. A `script`, which ends with
-    `done`, is played in place of a model's replies.
+    `on_change` is called once the folder exists, after each step, and at the end. A `script`, a list of batches
+    that ends with `done`, is played in place of a model's replies.
     """
     task = _checked(task)
     if script is None:
@@ -57,7 +56,7 @@ async def run_async(
 
 
 async def _equip_and_work(
-    record: RunWriter, settings: Settings, on_step: Callable[[Run], None], script: Sequence[Action] | None
+    record: RunWriter, settings: Settings, on_step: Callable[[Run], None], script: Script | None
 ) -> tuple[Outcome, str]:
     async with AsyncExitStack() as stack:
         desktop = await stack.enter_async_context(wiring.open_desktop(settings))

@@ -12,6 +12,7 @@ from omnitool.runs.step import Step, omnitool_response
 from omnitool.screen import Screen
 
 ATTEMPTS = 4
+Script = Sequence[Sequence[Action]]
 
 
 class Decider(Protocol):
@@ -43,15 +44,15 @@ class ModelDecider:
 
 
 class ScriptedDecider:
-    """Plays fixed actions, one a step, with no model."""
+    """Plays fixed batches of actions, one a step, with no model."""
 
-    def __init__(self, actions: Sequence[Action]) -> None:
-        self._actions = actions
+    def __init__(self, batches: Script) -> None:
+        self._batches = batches
 
     async def decide(self, task: str, steps: list[Step], screen: Screen) -> Step:
         if steps and not steps[-1].completed:
             return _step(steps, Reply(actions=[Fail(reason=str(steps[-1].effects[-1]))]))
-        return _step(steps, Reply(actions=[self._actions[len(steps)]]))
+        return _step(steps, Reply(actions=list(self._batches[len(steps)])))
 
 
 def _step(earlier: list[Step], reply: Reply) -> Step:

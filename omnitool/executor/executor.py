@@ -31,7 +31,7 @@ _CARET_KEYS = {"left", "right", "up", "down", "home", "end", "tab", "capslock", 
 
 @dataclass(frozen=True)
 class _OpenQuestion:
-    """A click or key that has opened no window so far, though one may be on its way."""
+    """A click or key that has had no answer so far, though a window may be on its way."""
 
     what: Point | str
     until: float
@@ -110,7 +110,7 @@ class Executor:
         self._known = self._view.frame()
         if any(map(is_window_sized, changed)):
             self._open_questions.clear()
-        elif what := _what_it_asks(action, spot):
+        elif (what := _what_it_asks(action, spot)) and not _is_answer(changed, point):
             self._open_questions.append(_OpenQuestion(what, sent + PATIENCE_S))
 
         effect = Effect(action=describe(action, str(spot or "")), result=_in_words(changed), point=point)
@@ -207,8 +207,15 @@ def _what_it_asks(action: Input, spot: Spot | None) -> Point | str | None:
     return action.keys.lower() if isinstance(action, Key) and _may_open_window(action) else None
 
 
+def _is_answer(changed: list[Box], point: Point | None) -> bool:
+    """A control that changes under the pointer may only be showing that it has the focus."""
+    return bool(changed) and not (point and any(box.grown(_SAME_PLACE).holds(point) for box in changed))
+
+
 def _in_words(changed: list[Box]) -> str:
     if not changed:
         return "no visible change"
-    largest = max(changed, key=lambda box: box.area)
-    return f"{'a large' if is_window_sized(largest) else 'a small'} area changed at {list(largest)}"
+    largest = sorted(changed, key=lambda box: -box.area)[:3]
+    if is_window_sized(largest[0]):
+        return f"a large area changed at {list(largest[0])}"
+    return f"small changes at {', '.join(str(list(box)) for box in largest)}"

@@ -12,6 +12,7 @@ VALIDATION_S = 0.25
 _HOVER_S = 0.04
 _DRAG_STEPS = 8
 _FOCUS_S = 0.15
+_ENTER_S = 0.3
 
 
 async def approach(desktop: Desktop, point: Point) -> None:
@@ -59,7 +60,9 @@ async def _type(desktop: Desktop, text: str) -> None:
     if body != text:
         if body:
             await desktop.view.settle(before, VALIDATION_S, VALIDATION_S)
+        typed = desktop.view.frame()
         await desktop.press(("enter",))
+        await desktop.view.settle(typed, _ENTER_S)  # or the typed text would pass for Enter's effect
 
 
 async def _drag(desktop: Desktop, start: Point, end: Point) -> None:

@@ -78,7 +78,9 @@ for index, name in enumerate(("Name", "City")):
 button(root, "Count", 20, 120, count)
 button(root, "Dead", 120, 120)
 button(root, "Slow", 220, 120, lambda: root.after(3000, dialog))
-button(root, "Busy", 320, 120, lambda: (count(), root.after(2000, dialog)))
+busy = button(
+    root, "Busy", 320, 120, lambda: (busy.config(bg="#ffe080", activebackground="#ffe080"), root.after(2000, dialog))
+)
 button(root, "Don't Save", 420, 120)
 counter = tk.Label(root, text="Count is 0")
 counter.place(x=20, y=180)
