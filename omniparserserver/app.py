@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+from concurrent.futures import ThreadPoolExecutor
 from time import perf_counter
 from typing import Any
 
@@ -11,6 +12,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
+from omniparserserver.admission import Admission
 from omniparserserver.pipeline import Pipeline
 from omnitool.errors import ImageTooLarge, InputError
 from omnitool.images import decode_image, encode_png
@@ -23,19 +25,19 @@ class ParseRequest(BaseModel):
     base64_image: str
 
 
-def create_app(pipeline: Pipeline) -> FastAPI:
+def create_app(pipeline: Pipeline, token: str | None = None) -> FastAPI:
     # The generated documentation pages load their scripts from the internet.
     app = FastAPI(title="omniparserserver", docs_url=None, redoc_url=None)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
-    turn = asyncio.Lock()  # taken before decoding, so that waiting requests hold no pixels
+    app.add_middleware(Admission, token=token)
+    worker = ThreadPoolExecutor(1, "parse")  # it decodes too, so that waiting requests hold no pixels
 
     def parse_file(data: bytes) -> dict[str, Any]:
         start = perf_counter()
         return to_reply(pipeline.run(decode_image(data))) | {"latency": perf_counter() - start}
 
     async def answer(data: bytes) -> JSONResponse:
-        async with turn:
-            return JSONResponse(await asyncio.to_thread(parse_file, data))
+        return JSONResponse(await asyncio.wrap_future(worker.submit(parse_file, data)))
 
     @app.get("/probe/")
     async def probe() -> dict[str, str]:

@@ -1,8 +1,8 @@
 """What is on a screen, as plain data in the desktop's native pixels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Self
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +11,29 @@ Pixels = NDArray[np.uint8]
 """Height x width x RGB. Never changed once shared."""
 
 Point = tuple[int, int]
-Role = Literal["text", "button", "field", "icon"]
-UNNAMED = ("icon", "field")
-"""The content of an element that shows no text."""
+Role = Literal[
+    "text",
+    "button",
+    "icon",
+    "field",
+    "checkbox",
+    "radio",
+    "toggle",
+    "dropdown",
+    "tab",
+    "menu item",
+    "link",
+    "slider",
+    "cell",
+]
+State = Literal["checked", "selected", "disabled"]
+ROLES: tuple[Role, ...] = get_args(Role)
+STATES: tuple[State, ...] = get_args(State)
+WORD_ROLES: tuple[Role, ...] = ("text", "tab", "menu item", "link", "cell")
+"""Elements that are nothing but their text."""
+CHOICE_ROLES: tuple[Role, ...] = ("checkbox", "radio", "toggle")
+VALUE_ROLES: tuple[Role, ...] = ("field", "dropdown", "slider")
+"""Elements that hold a value, and are known by a caption beside them."""
 
 
 class Box(NamedTuple):
@@ -88,7 +108,8 @@ class Box(NamedTuple):
         return image[max(self.top, 0) : max(self.bottom, 0), max(self.left, 0) : max(self.right, 0)]
 
     def to_fractions(self, screen: "Box") -> list[float]:
-        return [edge / size for edge, size in zip(self, screen[2:] * 2, strict=True)]
+        width, height = screen[2:]
+        return [self.left / width, self.top / height, self.right / width, self.bottom / height]
 
     @classmethod
     def from_fractions(cls, fractions: Sequence[float], screen: "Box") -> Self:
@@ -104,38 +125,56 @@ class Word(NamedTuple):
 class Element:
     role: Role
     box: Box
-    content: str
+    text: str = ""
+    """What it says on the screen."""
     words: tuple[Word, ...] = ()
+    name: str = ""
+    """What an icon shows, or the caption of a check box, radio button or toggle."""
+    states: tuple[State, ...] = ()
+    key: str = ""
+    """The same from frame to frame."""
+    drawn: Box | None = field(default=None, compare=False)
+    """The part of the box that is not margin, where the parser knows it."""
 
     @property
-    def text(self) -> str:
-        """What the element says; empty if it says nothing."""
-        return "" if self.content == self.role and self.role in UNNAMED and not self.words else self.content
+    def content(self) -> str:
+        return self.text or self.name or self.role
+
+    @property
+    def content_box(self) -> Box:
+        return self.drawn or self.box
+
+    @property
+    def is_words(self) -> bool:
+        return self.role in WORD_ROLES
 
     def __str__(self) -> str:
-        return f'{self.role} "{self.text}"' if self.text else self.role
+        label = f' "{self.content}"' if self.text or self.name else ""
+        return self.role + label + (f" ({', '.join(self.states)})" if self.states else "")
 
     def to_wire(self, screen: Box) -> dict[str, Any]:
-        """OmniParser's keys, and `role` and `words` besides."""
-        if self.role == "text":
-            source = "box_ocr_content_ocr"
-        else:
-            source = "box_yolo_content_ocr" if self.text else "box_yolo_content_yolo"
+        """OmniParser's keys, and `role`, `states`, `key` and `words` besides."""
+        source = "box_yolo_content_ocr" if self.text else "box_yolo_content_yolo"
         return {
-            "type": "text" if self.role == "text" else "icon",
+            "type": "text" if self.is_words else "icon",
             "bbox": self.box.to_fractions(screen),
             "interactivity": self.role != "text",
             "content": self.content,
-            "source": source,
+            "source": "box_ocr_content_ocr" if self.is_words else source,
             "role": self.role,
+            "states": list(self.states),
+            "key": self.key,
             "words": [{"text": word.text, "bbox": word.box.to_fractions(screen)} for word in self.words],
         }
 
     @classmethod
     def from_wire(cls, item: dict[str, Any], screen: Box) -> Self:
-        words = (Word(word["text"], Box.from_fractions(word["bbox"], screen)) for word in item.get("words", ()))
-        content = (item["content"] or "icon").strip()
-        return cls(item.get("role", item["type"]), Box.from_fractions(item["bbox"], screen), content, tuple(words))
+        words = tuple(Word(word["text"], Box.from_fractions(word["bbox"], screen)) for word in item.get("words", ()))
+        content, is_read = (item["content"] or "").strip(), item.get("source") != "box_yolo_content_yolo"
+        role: Any = item.get("role") or ("button" if is_read and item["type"] == "icon" else item["type"])
+        text, name = (content, "") if is_read else ("", "" if content == role else content)
+        box = Box.from_fractions(item["bbox"], screen)
+        return cls(role, box, text, words, name, tuple(item.get("states", ())), item.get("key", ""))
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from omnitool.errors import InputError, explain
@@ -46,6 +46,8 @@ class Settings(BaseSettings):
     sandbox_internet: bool = False
     windows_host_url: HttpUrl | None = None
     parser_url: HttpUrl | None = None
+    parser_token: SecretStr | None = Field(default=None, exclude=True)
+    icon_folder: Path | None = None
     model: str | None = None
     base_url: HttpUrl | None = None
     api_key: SecretStr | None = Field(default=None, exclude=True)
@@ -73,14 +75,22 @@ class Settings(BaseSettings):
             raise ValueError(f"{text!r} is neither sandbox nor vnc://HOST:PORT")
         return text
 
-    @field_validator("api_key")
+    @field_validator("api_key", "parser_token")
     @classmethod
     def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
         if key and not (key.get_secret_value().isascii() and key.get_secret_value().isprintable()):
             raise ValueError("holds a character that no key has; copy it again")
         return key
 
-    @field_validator("run_folder")
+    @field_validator("run_folder", "icon_folder")
     @classmethod
-    def _expand_home(cls, path: Path) -> Path:
-        return path.expanduser()
+    def _expand_home(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser()
+
+    @model_validator(mode="after")
+    def _icons_reach_the_parser(self) -> Self:
+        if self.icon_folder and self.parser_url:
+            raise ValueError("--icon-folder has no effect on a parser server; give it to the server instead")
+        if self.icon_folder and not self.icon_folder.is_dir():
+            raise ValueError(f"--icon-folder: {self.icon_folder} is not a folder")
+        return self

@@ -6,6 +6,7 @@ import threading
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from omnitool.desktop.base import Desktop
@@ -42,8 +43,10 @@ def make_parser(settings: Settings) -> Parser:
     if settings.parser_url:
         from omnitool.parser_client import HttpParser
 
-        return HttpParser(settings.parser_url)
-    return _InProcessParser()
+        return HttpParser(
+            settings.parser_url, settings.parser_token.get_secret_value() if settings.parser_token else None
+        )
+    return _InProcessParser(settings.icon_folder)
 
 
 class _InProcessParser:
@@ -51,20 +54,23 @@ class _InProcessParser:
 
     _loading = threading.Lock()
 
+    def __init__(self, icon_folder: Path | None) -> None:
+        self._icon_folder = icon_folder
+
     async def parse(self, pixels: Pixels) -> Screen:
         return await asyncio.to_thread(self._parse, pixels)
 
     def _parse(self, pixels: Pixels) -> Screen:
         with self._loading:
-            pipeline = _pipeline()
+            pipeline = _pipeline(self._icon_folder)
         return pipeline.run(pixels)
 
 
 @cache
-def _pipeline() -> "Pipeline":
+def _pipeline(icon_folder: Path | None) -> "Pipeline":
     from omniparserserver.pipeline import Pipeline
 
-    return Pipeline()
+    return Pipeline(icon_folder=icon_folder)
 
 
 def model_address(settings: Settings) -> tuple[str, str]:

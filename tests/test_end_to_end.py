@@ -98,7 +98,9 @@ def test_a_folder_is_made_and_a_file_renamed(model, sandbox):
 )
 def test_a_killed_run_leaves_a_whole_folder_and_no_process(model, sandbox, parser_url, how, outcome):
     model.replies = [act(click("Editor"), plan=["Open the editor"]), HANG]
-    with subprocess.Popen([*OMNITOOL, "run", "Write", "--parser-url", parser_url, *model.flags]) as command:
+    words = [*OMNITOOL, "run", "Write", "--parser-url", parser_url, *model.flags]
+    # A shell's background job, which this test may be, hands on an order to ignore SIGINT.
+    with subprocess.Popen(words, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as command:
         wait_for(lambda: len(model.requests) == 2)
         processes = sandbox_processes(sandbox.places)
         assert "mousepad" in [process.name() for process in alive(processes)]

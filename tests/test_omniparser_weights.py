@@ -1,5 +1,6 @@
 """OmniParser's weights, on tiny models of the same form. Most of this needs the `omniparser` extra."""
 
+import asyncio
 import hashlib
 import importlib
 import os
@@ -20,6 +21,7 @@ import pytest
 from omniparserserver.omniparser.captioner import Captioner, load_florence
 from omniparserserver.omniparser.detector import IconDetector
 from omnitool.errors import InputError
+from omnitool.parser_client import HttpParser
 from omnitool.screen import Box
 
 RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
@@ -298,9 +300,17 @@ def test_the_printed_flags_load_what_was_downloaded(hub, detector_file, old):
     hub.files[ON_MAIN] = detector_file.read_bytes()
     shutil.rmtree(old)
     flags = printed_flags(download(hub, "my weights"))
-    box = Box(8, 8, 16, 16)
-    assert IconDetector(Path(flags["--som_model_path"]), "cpu", 0.5).detect(painted(640, 640, {box: RED})) == [box]
-    assert Captioner(flags["--caption_model_name"], Path(flags["--caption_model_path"]), "cpu").caption(CROPS[:1])[0]
+    box = Box(80, 80, 88, 88)
+    flags |= {"--BOX_TRESHOLD": "0.5", "--device": "cpu", "--port": "0"}
+    command = [sys.executable, "-m", "omniparserserver", *(word for pair in flags.items() for word in pair)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            parser = HttpParser(server.stdout.readline().split()[-1])
+            (element,) = asyncio.run(parser.parse(pixels := painted(640, 640, {box: RED}))).elements
+        finally:
+            server.terminate()
+    captioner = Captioner(flags["--caption_model_name"], Path(flags["--caption_model_path"]), "cpu")
+    assert (element.box, element.name) == (box, captioner.caption([box.grown(2).crop(pixels)])[0])
 
 
 def test_a_failed_download_is_one_line(hub):

@@ -3,16 +3,22 @@
 import base64
 import io
 import json
+import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
 import requests
 from PIL import Image, ImageDraw, ImageFont
 
+from omniparserserver.admission import MAX_REQUESTS
 from omnitool.images import decode_image
 from omnitool.screen import Box, Element
-from tests.support.commands import cli
+from tests.support.commands import assert_refused, cli
+from tests.support.x11 import free_port, wait_for
 
 LATIN = ImageFont.truetype("DejaVuSans.ttf", 14)
 CJK = ImageFont.truetype("NotoSansCJK-Regular.ttc", 16)
@@ -56,9 +62,9 @@ def test_omniparsers_reply_with_roles_and_word_boxes(parser_url):
         assert item["type"] in ("text", "icon")
         assert all(0 <= edge <= 1 for edge in item["bbox"])
     found = elements(reply, window())
-    texts = [("text", text) for text in ("File", "Edit", "View", "Invoice number 00123")]
+    assert [element.text for element in found if element.is_words] == ["File", "Edit", "View", "Invoice number 00123"]
     controls = [("field", ""), *(("button", label) for label in BUTTONS), ("icon", "")]
-    assert [(element.role, element.text) for element in found] == texts + controls
+    assert [(element.role, element.text) for element in found if not element.is_words] == controls
     number = found[3].words[2]
     assert number.text == "00123"
     assert abs(number.box.left - (12 + LATIN.getlength("Invoice number "))) <= 5
@@ -112,3 +118,39 @@ def test_the_parse_command_gives_the_servers_elements(parser_url, tmp_path):
     printed = json.loads(cli("parse", "window.png", "--json", "-o", "marked.png").stdout)
     assert printed["parsed_content_list"] == post(parser_url, saved(window())).json()["parsed_content_list"]
     assert Image.open("marked.png").size == window().size
+
+
+def test_one_icon_and_no_text(parser_url):
+    image = window().crop((500, 200, 640, 300))
+    assert [element.role for element in elements(post(parser_url, saved(image)).json(), image)] == ["icon"]
+
+
+def test_beyond_the_queue_it_answers_503_and_our_client_waits(parser_url, monkeypatch):
+    window().save("window.png")
+    head = b"POST /parse/ HTTP/1.1\r\nHost: parser\r\nContent-Length: 99\r\n\r\n"
+    with ThreadPoolExecutor() as pool, ExitStack() as waiting:
+        for _ in range(MAX_REQUESTS):
+            waiting.enter_context(socket.create_connection(("127.0.0.1", int(parser_url.split(":")[2])))).sendall(head)
+        assert wait_for(lambda: post(parser_url, saved(window())).status_code == 503)
+        assert post(parser_url, saved(window())).headers["Retry-After"] == "1"
+        assert requests.get(f"{parser_url}/probe/", timeout=5).ok
+        monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{free_port()}")  # which loopback clients pass by
+        command = pool.submit(cli, "parse", "window.png", "--parser-url", parser_url)
+        with pytest.raises(TimeoutError):
+            command.result(2.5)
+    assert "Invoice number 00123" in command.result().stdout
+
+
+def test_beyond_loopback_it_needs_a_token(monkeypatch):
+    window().save("window.png")
+    command = [sys.executable, "-m", "omniparserserver", "--host", "0.0.0.0", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server, ExitStack() as ending:
+        ending.callback(server.terminate)
+        token = server.stdout.readline().strip().partition("=")[2]
+        url = f"http://127.0.0.1:{server.stdout.readline().strip().rpartition(':')[2]}"
+        assert post(url, saved(window())).status_code == 401
+        assert requests.post(f"{url}/parse/upload/", files={"file": b""}, timeout=5).status_code == 401
+        monkeypatch.setenv("OMNITOOL_PARSER_TOKEN", "guess")
+        assert_refused(cli("parse", "window.png", "--parser-url", url), 4, "OMNITOOL_PARSER_TOKEN")
+        monkeypatch.setenv("OMNITOOL_PARSER_TOKEN", token)
+        assert "Größe" in cli("parse", "window.png", "--parser-url", url).stdout

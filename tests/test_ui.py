@@ -1,7 +1,6 @@
 """The UI in real Chromium, with the real sandbox and parser."""
 
 import json
-import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -9,10 +8,11 @@ from pathlib import Path
 
 import pytest
 import requests
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import omnitool
 from tests.support.model_server import HANG, act, click, done, key, write
+from tests.support.pages import chromium_page
 from tests.support.x11 import wait_for
 
 expect.set_options(timeout=40_000)
@@ -32,9 +32,7 @@ def serving(*flags):
 @pytest.fixture
 def page(sandbox):
     """Closed before the sandbox is stopped, which needs the event loop that Playwright holds."""
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))))
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program).new_page(viewport={"width": 1366, "height": 768})
+    with chromium_page(1366, 768) as page:
         yield page
 
 

@@ -16,6 +16,7 @@ def look(
     context: typer.Context,
     desktop: options.Desktop = None,
     parser_url: options.ParserUrl = None,
+    icon_folder: options.IconFolder = None,
     as_json: options.Json = False,
 ) -> None:
     """List what is on the desktop, and save a marked screenshot."""
@@ -46,6 +47,7 @@ def do(
     desktop: options.Desktop = None,
     sandbox_internet: options.Internet = None,
     parser_url: options.ParserUrl = None,
+    icon_folder: options.IconFolder = None,
     as_json: options.Json = False,
 ) -> None:
     """Run actions in order, stopping at the first surprise."""
@@ -76,6 +78,7 @@ def parse(
     image: Path,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Save the marked image as PNG.")] = None,
     parser_url: options.ParserUrl = None,
+    icon_folder: options.IconFolder = None,
     as_json: options.Json = False,
 ) -> None:
     """List the elements in a screenshot."""

@@ -20,6 +20,7 @@ ParserUrl = Annotated[
     str | None,
     typer.Option("--parser-url", "--omniparser_server_url", help="A parser server. Default: parse in this process."),
 ]
+IconFolder = Annotated[Path | None, typer.Option(help="Named crops of your own icons, for the parser to know.")]
 Model = Annotated[str | None, typer.Option(help="compatible:NAME, with --base-url")]
 BaseUrl = Annotated[str | None, typer.Option(help="A Chat Completions server. Its key goes in OMNITOOL_API_KEY.")]
 RunFolder = Annotated[Path | None, typer.Option("--run-folder", "--run_folder", help="Default: ./tmp/outputs")]

@@ -123,7 +123,7 @@ class Executor:
         return effect
 
     async def _focus(self, spot: Spot) -> None:
-        if not await gestures.focus(self._desktop) and spot.element and spot.element.role != "field":
+        if not await gestures.focus(self._desktop) and spot.element and spot.element.role not in ("field", "dropdown"):
             raise Surprise(f"{spot} does not take text, so nothing was typed")
 
     async def _aim(self, action: Input, targets: Targets) -> tuple[Spot | None, Spot | None]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from rapidfuzz import fuzz, process
 
 from omnitool.errors import Surprise
-from omnitool.screen import Element, Screen
+from omnitool.screen import CHOICE_ROLES, VALUE_ROLES, Element, Screen
 
 _SAME_SIGN = str.maketrans("×÷−–—‘’“”", "*/---''\"\"")
 _LOOK_ALIKE = str.maketrans("il|o", "1110")
@@ -34,11 +34,15 @@ def find_label(screen: Screen, label: str, for_typing: bool = False) -> Element:
         if named := [element for element in screen.elements if spell(element.text) == spell(label)]:
             break
     else:
+        # Only as it is listed: a "Close" button that is slow to come must not become the window's "close" icon.
+        named = [element for element in screen.elements if element.role == "icon" and element.name == label.strip()]
+    if not named:
         raise Surprise(f'nothing on the screen is labelled "{label}"{_suggestions(screen, label)}')
-    captioned = [field for element in named if (field := field_beside(screen, element, for_typing))]
-    buttons = [element for element in named if element.role in ("button", "icon")]
-    texts = [element for element in named if element.role == "text" and not field_beside(screen, element, for_typing)]
-    fields = [element for element in named if element.role == "field"]
+    controls = {element: control_beside(screen, element, for_typing) for element in named}
+    captioned = [control for control in controls.values() if control]
+    buttons = [element for element in named if element.role in ("button", "icon") and not controls[element]]
+    texts = [element for element in named if element.is_words and not controls[element]]
+    fields = [element for element in named if element.role in VALUE_ROLES]
     # A key beats the same digit in a display; when typing, a field beats a button with its caption's name.
     ranks = (captioned, fields, texts + buttons) if for_typing else (buttons + captioned, texts, fields)
     best = next(rank for rank in ranks if rank)
@@ -48,21 +52,26 @@ def find_label(screen: Screen, label: str, for_typing: bool = False) -> Element:
     return best[0]
 
 
-def field_beside(screen: Screen, caption: Element, for_typing: bool = True) -> Element | None:
-    """The field that a piece of text is the caption of: next on its row, or right below it."""
-    if caption.role != "text":
+def control_beside(screen: Screen, caption: Element, for_typing: bool = True) -> Element | None:
+    """The control that a piece of text is the caption of: its check box, or a field next on its row or right below."""
+    surely_a_caption = for_typing or caption.text.endswith((":", "："))
+    if not (caption.role == "text" or (surely_a_caption and caption.role not in VALUE_ROLES)):
         return None
     box = caption.box
+    choices = (
+        e for e in screen.elements if e.role in CHOICE_ROLES and e.name == caption.text and e.box.shares_row(box)
+    )
+    if not for_typing and (choice := min(choices, key=lambda e: e.box.distance(box), default=None)):
+        return choice
     others = [element for element in screen.elements if element is not caption]
     row = [element for element in others if element.box.shares_row(box)]
-    surely_a_caption = for_typing or caption.text.endswith((":", "："))
-    if not surely_a_caption and any(other.role == "text" and box.distance(other.box) < 2 * box.height for other in row):
+    if not surely_a_caption and any(other.is_words and box.distance(other.box) < 2 * box.height for other in row):
         return None  # one of a row of menus
     after = min((e for e in row if e.box.left > box.centre[0]), key=lambda e: e.box.left, default=None)
     column = [e for e in others if e.box.top > box.centre[1] and abs(e.box.left - box.left) <= box.height]
     below = min(column, key=lambda element: element.box.top, default=None)
     reaches = [(after, 20 * box.height), (below, box.height)]
-    fields = [e for e, reach in reaches if e and e.role == "field" and box.distance(e.box) <= reach]
+    fields = [e for e, reach in reaches if e and e.role in ("field", "dropdown") and box.distance(e.box) <= reach]
     return fields[0] if fields else None
 
 
@@ -86,6 +95,6 @@ def _either_look(char: str, text: str) -> str:
 
 
 def _suggestions(screen: Screen, label: str) -> str:
-    texts = dict.fromkeys(element.text for element in screen.elements if element.text)
+    texts = dict.fromkeys(element.content for element in screen.elements if element.text or element.name)
     close = process.extract(label, list(texts), scorer=fuzz.WRatio, processor=str.casefold, limit=4, score_cutoff=70)
     return "; closest: " + ", ".join(f'"{text}"' for text, *_ in close) if close else ""

@@ -5,7 +5,7 @@ import re
 import cv2
 from rapidfuzz import fuzz
 
-from omnitool.screen import Box, Element, Screen
+from omnitool.screen import CHOICE_ROLES, VALUE_ROLES, Box, Element, Screen
 
 _NEIGHBOURS = 3
 _DRIFT = 4  # pixels by which a box may differ between two parses
@@ -17,7 +17,7 @@ def landmarks(element: Element, seen: Screen, strict: bool) -> list[Element]:
     One of several look-alikes, such as a row's Delete button, is known by its row. With `strict`, any element is
     also known by its nearest texts, so that one dialog's OK is not taken for the next one's.
     """
-    texts = [other for other in seen.elements if other.role == "text" and other is not element]
+    texts = [other for other in seen.elements if other.is_words and other is not element]
     texts.sort(key=lambda other: other.box.distance(element.box))
     found = texts[:_NEIGHBOURS] if strict else []
     if _twins(element, seen):
@@ -47,14 +47,21 @@ def _twins(element: Element, screen: Screen) -> bool:
 
 
 def _alike(old: Element, seen: Screen, new: Element, now: Screen) -> bool:
-    same_size = abs(old.box.width - new.box.width) <= _DRIFT and abs(old.box.height - new.box.height) <= _DRIFT
-    if old.role == new.role == "field":
+    same_width = abs(old.box.width - new.box.width) <= 2 * _DRIFT
+    same_size = same_width and abs(old.box.height - new.box.height) <= _DRIFT
+    if old.role in VALUE_ROLES and new.role in VALUE_ROLES:
         return same_size  # whatever has been typed into it
     if old.text:
         # A flat button gains a frame under the pointer, but a display never turns into a key.
-        return old.text == new.text and (old.role == new.role or old.box.holds(new.box.centre))
+        return (
+            old.text == new.text
+            and ((old.role in VALUE_ROLES) == (new.role in VALUE_ROLES))
+            and (old.role == new.role or same_width or old.box.holds(new.box.centre))
+        )
     if not same_size or new.text:
         return False
+    if old.role == new.role and old.role in CHOICE_ROLES:
+        return old.name == new.name  # ticked or not
     # Correlation overlooks the highlight that the pointer brings.
     picture = old.box.grown(-1).crop(seen.pixels)
     area = new.box.grown(_DRIFT).crop(now.pixels)

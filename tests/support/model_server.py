@@ -44,7 +44,7 @@ def done(answer="finished"):
 
 
 def mark_of(prompt, text):
-    return int(re.search(rf'^(\d+) \w+ "{re.escape(text)}"', prompt, re.MULTILINE)[1])
+    return int(re.search(rf'^(\d+) [\w ]+ "{re.escape(text)}"', prompt, re.MULTILINE)[1])
 
 
 def completion(text, finish_reason="stop", **fields):

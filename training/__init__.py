@@ -1,0 +1,1 @@
+"""Rebuilds the files in weights/. See docs/training.md."""

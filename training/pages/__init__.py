@@ -1,0 +1,1 @@
+"""Generated screens, drawn by Chromium and labelled through the DOM."""

@@ -1,0 +1,1 @@
+"""Screens of real programs, labelled through AT-SPI."""
