@@ -4,6 +4,7 @@ from contextlib import AbstractAsyncContextManager
 from typing import Protocol
 
 from omnitool.actions import Button, Direction
+from omnitool.desktop.guest import Guest
 from omnitool.desktop.view import View
 from omnitool.keys import Chord
 from omnitool.screen import Point
@@ -13,6 +14,8 @@ class Desktop(Protocol):
     """Input methods return once the input is sent; `view` shows what came of it."""
 
     view: View
+    guest: Guest | None
+    """The helper inside the desktop, if one is set up. It may not be running."""
 
     @property
     def pointer(self) -> Point | None:
@@ -42,7 +45,7 @@ class Desktop(Protocol):
 
     async def press(self, chord: Chord) -> None: ...
 
-    def check_typable(self, text: str) -> None:
+    async def check_typable(self, text: str) -> None:
         """Raise Surprise if the text would not arrive exactly."""
 
     async def type(self, text: str) -> None: ...

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from omnitool.actions import Button, Direction
+from omnitool.desktop.guest import Guest
 from omnitool.desktop.rfb import RfbConnection
 from omnitool.desktop.view import View
 from omnitool.desktop.vnc_link import RECONNECT_TIMEOUT_S, Endpoint, VncLink
@@ -23,19 +24,21 @@ _SPARE_KEYS = 16
 
 
 @asynccontextmanager
-async def open_vnc(endpoint: Endpoint) -> AsyncIterator["VncDesktop"]:
+async def open_vnc(
+    endpoint: Endpoint, guest: Guest | None = None, keyboard: str | None = None
+) -> AsyncIterator["VncDesktop"]:
     view = View()
     link = VncLink(endpoint, view)
     await link.open()
     try:
-        yield VncDesktop(link, view)
+        yield VncDesktop(link, view, guest, keyboard)
     finally:
         await link.close()
 
 
 class VncDesktop:
-    def __init__(self, link: VncLink, view: View) -> None:
-        self.view = view
+    def __init__(self, link: VncLink, view: View, guest: Guest | None, keyboard: str | None) -> None:
+        self.view, self.guest = view, guest
         self.pointer: Point | None = None
         self._link = link
         self._buttons = 0
@@ -91,14 +94,14 @@ class VncDesktop:
         async with self.keys_down(with_shift(chord)):
             pass
 
-    def check_typable(self, text: str) -> None:
+    async def check_typable(self, text: str) -> None:
         # QEMU cuts keysyms to 16 bits, which turns a full-width bracket into Backspace.
         if self._link.connection.name.startswith("QEMU") and not text.isascii():
             char = next(char for char in text if not char.isascii())
             raise Surprise(f"QEMU's VNC server cannot type {char!r}, so nothing was typed; use ASCII text")
 
     async def type(self, text: str) -> None:
-        self.check_typable(text)
+        await self.check_typable(text)
         for piece in re.split(r"([\n\t])", text):
             if piece.isascii() or not await self._paste(piece):
                 await self._type_keys(piece)
