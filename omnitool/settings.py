@@ -1,8 +1,9 @@
 """All settings. An argument wins over its OMNITOOL_* environment variable, which wins over the default."""
 
 import ipaddress
+import re
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator, model_validator
@@ -14,6 +15,10 @@ NO_MODEL = (
     "No model is configured. Add --model compatible:NAME --base-url URL for any Chat Completions server "
     "with a vision model, and put its key, if it needs one, in OMNITOOL_API_KEY."
 )
+DEFAULT_VM = "default"
+VM_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")  # fits a folder, a Compose project and a container on every host
+
+Keyboard = Literal["us", "uk", "de", "fr"]
 
 
 def is_loopback(host: str | None) -> bool:
@@ -41,8 +46,12 @@ class Settings(BaseSettings):
         env_prefix="OMNITOOL_", env_ignore_empty=True, frozen=True, str_strip_whitespace=True
     )
 
-    desktop: str = "sandbox"
+    desktop: str = "auto"  # a running omnibox, else the sandbox: wiring.choose_desktop says which
     vnc_password: SecretStr | None = Field(default=None, exclude=True)
+    keyboard: Keyboard | None = None
+    guest_url: HttpUrl | None = None
+    guest_token: SecretStr | None = Field(default=None, exclude=True)
+    allow_code: bool = False
     sandbox_internet: bool = False
     windows_host_url: HttpUrl | None = None
     parser_url: HttpUrl | None = None
@@ -66,16 +75,23 @@ class Settings(BaseSettings):
     @field_validator("desktop")
     @classmethod
     def _known_desktop(cls, text: str) -> str:
-        if text.lower() == "sandbox":
-            return "sandbox"
+        if text.lower() in ("auto", "sandbox", "omnibox", "local"):
+            return text.lower()
         if "@" in text:
             raise ValueError("must not hold a password; put it in OMNITOOL_VNC_PASSWORD")
+        kind, _, which = text.partition(":")
+        if kind.lower() == "omnibox":
+            if not VM_NAME.fullmatch(which):
+                raise ValueError(f"{which!r} is not a VM's name; `omnitool vm status` lists them")
+            return "omnibox" if which == DEFAULT_VM else f"omnibox:{which}"
+        if kind.lower() == "local" and which:
+            return f"local:{which}"
         url = urlsplit(text)
         if url.scheme != "vnc" or not url.hostname or url.port == 0:
-            raise ValueError(f"{text!r} is neither sandbox nor vnc://HOST:PORT")
+            raise ValueError(f"{text!r} is not sandbox, omnibox[:NAME], local[:DISPLAY] or vnc://HOST:PORT")
         return text
 
-    @field_validator("api_key", "parser_token")
+    @field_validator("api_key", "parser_token", "guest_token")
     @classmethod
     def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
         if key and not (key.get_secret_value().isascii() and key.get_secret_value().isprintable()):
@@ -93,4 +109,12 @@ class Settings(BaseSettings):
             raise ValueError("--icon-folder has no effect on a parser server; give it to the server instead")
         if self.icon_folder and not self.icon_folder.is_dir():
             raise ValueError(f"--icon-folder: {self.icon_folder} is not a folder")
+        return self
+
+    @model_validator(mode="after")
+    def _helper_is_complete(self) -> Self:
+        if self.guest_url and not self.desktop.lower().startswith("vnc:"):
+            raise ValueError("--guest-url goes with --desktop vnc://HOST:PORT; the other desktops know their helper")
+        if self.guest_url and not self.guest_token:
+            raise ValueError("--guest-url needs the helper's token in OMNITOOL_GUEST_TOKEN")
         return self

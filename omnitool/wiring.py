@@ -24,8 +24,14 @@ if TYPE_CHECKING:
     from omnitool.models.chat_completions import ChatCompletions
 
 
+def choose_desktop(settings: Settings) -> Settings:
+    """The same settings, naming the desktop that "auto" stands for now."""
+    return settings.model_copy(update={"desktop": "sandbox"}) if settings.desktop == "auto" else settings
+
+
 def open_desktop(settings: Settings) -> AbstractAsyncContextManager[Desktop]:
-    if settings.desktop == "sandbox":
+    kind, _, which = choose_desktop(settings).desktop.partition(":")
+    if kind == "sandbox":
         return sandbox(settings).open()
     password = settings.vnc_password.get_secret_value() if settings.vnc_password else None
     return open_vnc(Endpoint.from_url(settings.desktop, password))
