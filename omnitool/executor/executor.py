@@ -134,7 +134,7 @@ class Executor:
         if targets.untouched and await self._await_slow_answer(_what_it_asks(action, spot)) and spot:
             spot = await targets.resolve(target)
         if isinstance(action, Type):
-            self._desktop.check_typable(action.text)
+            await self._desktop.check_typable(action.text)
         # Later in a batch, a target that was found is proof enough that the screen is the one meant.
         if _is_blind(action) or (isinstance(action, Type) and targets.untouched and targets.seen):
             self._require_no_new_window()

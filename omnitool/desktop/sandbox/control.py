@@ -23,9 +23,9 @@ _POLL_S = 0.01
 class Sandbox:
     """A user has one sandbox. It runs while anyone has it open, or from `start` until `stop`."""
 
-    def __init__(self, internet: bool = False, places: Places | None = None) -> None:
+    def __init__(self, internet: bool = False, places: Places | None = None, allow_code: bool = False) -> None:
         self.places = places or Places()
-        self._internet = internet
+        self._internet, self._allow_code = internet, allow_code
         self._endpoint = Endpoint("sandbox", self._dial)
         self._keeper: subprocess.Popen[bytes] | None = None
 
