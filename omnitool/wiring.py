@@ -5,18 +5,20 @@ import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, aclosing, asynccontextmanager
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from omnitool.desktop.base import Desktop
+from omnitool.desktop.guest import Guest
 from omnitool.desktop.vnc import open_vnc
 from omnitool.desktop.vnc_link import Endpoint
 from omnitool.errors import DesktopError, InputError
 from omnitool.models.base import Model
 from omnitool.parser import Parser
 from omnitool.screen import Pixels, Screen
-from omnitool.settings import NO_MODEL, Settings
+from omnitool.settings import DEFAULT_VM, NO_MODEL, Settings
 
 if TYPE_CHECKING:
     from omniparserserver.pipeline import Pipeline
@@ -25,24 +27,49 @@ if TYPE_CHECKING:
 
 
 def choose_desktop(settings: Settings) -> Settings:
-    """The same settings, naming the desktop that "auto" stands for now."""
-    return settings.model_copy(update={"desktop": "sandbox"}) if settings.desktop == "auto" else settings
+    """The same settings, naming the desktop that "auto" stands for now: a running omnibox, else the sandbox."""
+    if settings.desktop != "auto":
+        return settings
+    from omnibox.status import running_vm
+
+    vm = running_vm()
+    return settings.model_copy(update={"desktop": vm.desktop if vm else "sandbox"})
 
 
 def open_desktop(settings: Settings) -> AbstractAsyncContextManager[Desktop]:
     kind, _, which = choose_desktop(settings).desktop.partition(":")
     if kind == "sandbox":
         return sandbox(settings).open()
+    if kind == "omnibox":
+        return _open_omnibox(which or DEFAULT_VM, settings.keyboard)
+    if kind == "local":
+        from omnitool.desktop.local import open_local
+
+        return open_local(which or None)
     password = settings.vnc_password.get_secret_value() if settings.vnc_password else None
-    return open_vnc(Endpoint.from_url(settings.desktop, password))
+    guest = None
+    if settings.guest_url and settings.guest_token:
+        guest = Guest.at(settings.guest_url, settings.guest_token.get_secret_value())
+    return open_vnc(Endpoint.from_url(settings.desktop, password), guest, settings.keyboard)
+
+
+@asynccontextmanager
+async def _open_omnibox(name: str, keyboard: str | None) -> AsyncIterator[Desktop]:
+    from omnibox.status import running_record
+
+    vm, record = await asyncio.to_thread(running_record, name)
+    endpoint = replace(Endpoint.from_url(record.vnc_url, record.credentials.vnc), name=vm.desktop)
+    guest = Guest.at(record.helper_url, record.credentials.helper)
+    async with open_vnc(endpoint, guest, keyboard or record.spec.keyboard) as desktop:
+        yield desktop
 
 
 def sandbox(settings: Settings) -> "Sandbox":
     if sys.platform != "linux":
-        raise DesktopError("The sandbox needs Linux. Use --desktop vnc://HOST:PORT.")
+        raise DesktopError("The sandbox needs Linux. Start a VM with `omnitool vm create`, or name a --desktop.")
     from omnitool.desktop.sandbox.control import Sandbox
 
-    return Sandbox(settings.sandbox_internet)
+    return Sandbox(settings.sandbox_internet, allow_code=settings.allow_code)
 
 
 def make_parser(settings: Settings) -> Parser:

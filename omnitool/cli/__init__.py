@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from omnitool.cli import desktop, tasks
+from omnitool.cli import desktop, tasks, vm
 from omnitool.errors import OmnitoolError, one_line
 
 app = typer.Typer(
@@ -14,9 +14,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (tasks.ui, tasks.run, desktop.look, desktop.do, desktop.parse):
+for command in (tasks.ui, tasks.run, desktop.look, desktop.do, desktop.parse, desktop.doctor):
     app.command()(command)
 app.add_typer(desktop.sandbox, name="sandbox")
+app.add_typer(vm.vm, name="vm")
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,4 +1,4 @@
-"""The commands that need no model: look, do, parse and sandbox."""
+"""The commands that need no model: look, do, parse, doctor and sandbox."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from omnitool.cli import options
-from omnitool.errors import InputError, Surprise, one_line
+from omnitool.errors import InputError, OmnitoolError, Surprise, one_line
 
 sandbox = typer.Typer(help="Keep the sandbox desktop running between commands.")
 
@@ -15,6 +15,7 @@ sandbox = typer.Typer(help="Keep the sandbox desktop running between commands.")
 def look(
     context: typer.Context,
     desktop: options.Desktop = None,
+    guest_url: options.GuestUrl = None,
     parser_url: options.ParserUrl = None,
     icon_folder: options.IconFolder = None,
     as_json: options.Json = False,
@@ -46,6 +47,9 @@ def do(
     actions: Annotated[list[str], typer.Argument(help="""Such as '{"action": "click", "target": "OK"}'""")],
     desktop: options.Desktop = None,
     sandbox_internet: options.Internet = None,
+    keyboard: options.Keyboard = None,
+    guest_url: options.GuestUrl = None,
+    allow_code: options.AllowCode = None,
     parser_url: options.ParserUrl = None,
     icon_folder: options.IconFolder = None,
     as_json: options.Json = False,
@@ -97,8 +101,39 @@ def parse(
     print(json.dumps({"parsed_content_list": screen.to_wire()}) if as_json else screen.listing())
 
 
+def doctor(
+    context: typer.Context,
+    desktop: options.Desktop = None,
+    keyboard: options.Keyboard = None,
+    guest_url: options.GuestUrl = None,
+    parser_url: options.ParserUrl = None,
+    icon_folder: options.IconFolder = None,
+    as_json: options.Json = False,
+) -> None:
+    """Check the desktop, the parser and the guest helper."""
+    from omnitool.doctor import check_all
+
+    settings = options.settings_from(context)
+
+    async def failures() -> list[str]:
+        failed = []
+        async for finding in check_all(settings):
+            verdict = {True: "ok", False: "FAILED", None: "skipped"}[finding.ok]
+            facts = {"name": finding.name, "ok": finding.ok, "detail": finding.detail}
+            line = one_line(f"{verdict:<8}{finding.name}: {finding.detail}")
+            print(json.dumps(facts) if as_json else line, flush=True)
+            if finding.ok is False:
+                failed.append(finding.name)
+        return failed
+
+    if failed := options.run_until_stopped(failures()):
+        raise OmnitoolError(f"These checks failed: {', '.join(failed)}.")
+
+
 @sandbox.command()
-def start(context: typer.Context, sandbox_internet: options.Internet = None) -> None:
+def start(
+    context: typer.Context, sandbox_internet: options.Internet = None, allow_code: options.AllowCode = None
+) -> None:
     """Start the sandbox and leave it running."""
     from omnitool import wiring
 

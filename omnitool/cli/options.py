@@ -14,7 +14,18 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-Desktop = Annotated[str | None, typer.Option(help="sandbox (the default) or vnc://HOST:PORT")]
+Desktop = Annotated[
+    str | None,
+    typer.Option(
+        help="sandbox, omnibox[:NAME], vnc://HOST:PORT or local[:DISPLAY]. "
+        "Default: a running omnibox, else the sandbox."
+    ),
+]
+Keyboard = Annotated[str | None, typer.Option(help="The layout of a guest in QEMU: us, uk, de or fr.")]
+GuestUrl = Annotated[
+    str | None, typer.Option(help="A vnc:// desktop's helper. Its token goes in OMNITOOL_GUEST_TOKEN.")
+]
+AllowCode = Annotated[bool | None, typer.Option("--allow-code", help="Let code be run in the sandbox or the VM.")]
 Internet = Annotated[bool | None, typer.Option("--sandbox-internet", help="Let the sandbox reach the internet.")]
 ParserUrl = Annotated[
     str | None,
@@ -32,7 +43,13 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 def settings_from(context: typer.Context) -> "Settings":
     from omnitool.settings import Settings
 
-    return Settings.load(**{name: value for name, value in context.params.items() if name in Settings.model_fields})
+    settings = Settings.load(**{name: value for name, value in context.params.items() if name in Settings.model_fields})
+    if "desktop" not in context.params:
+        return settings
+    from omnitool.wiring import choose_desktop
+
+    # Chosen once, so that marks, the live picture and the run folder all belong to the same desktop.
+    return choose_desktop(settings)
 
 
 def run_until_stopped(work: Coroutine[Any, Any, T]) -> T:

@@ -11,6 +11,7 @@ from omnitool.errors import one_line
 
 if TYPE_CHECKING:
     from omnitool.runs.step import Run
+    from omnitool.settings import Settings
 
 
 def ui(
@@ -18,6 +19,9 @@ def ui(
     port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1; 0 picks a free one.")] = 7888,
     desktop: options.Desktop = None,
     sandbox_internet: options.Internet = None,
+    keyboard: options.Keyboard = None,
+    guest_url: options.GuestUrl = None,
+    allow_code: options.AllowCode = None,
     model: options.Model = None,
     base_url: options.BaseUrl = None,
     parser_url: options.ParserUrl = None,
@@ -35,8 +39,7 @@ def ui(
     settings = options.settings_from(context)
     if settings.model:
         wiring.model_address(settings)
-    if settings.desktop == "sandbox":
-        print(f"The sandbox's home: {wiring.sandbox(settings).places.home}")
+    _say_where(settings)
 
     from gradio_ui.server import serve
 
@@ -48,6 +51,9 @@ def run(
     task: str,
     desktop: options.Desktop = None,
     sandbox_internet: options.Internet = None,
+    keyboard: options.Keyboard = None,
+    guest_url: options.GuestUrl = None,
+    allow_code: options.AllowCode = None,
     model: options.Model = None,
     base_url: options.BaseUrl = None,
     parser_url: options.ParserUrl = None,
@@ -58,7 +64,7 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Do a task and leave a run folder."""
-    from omnitool import api, wiring
+    from omnitool import api
 
     settings = options.settings_from(context)
 
@@ -75,10 +81,18 @@ def run(
             for line in (f"Step {step.number}  {step.reasoning}", *(f"  - {effect}" for effect in step.effects)):
                 print(" " * line.startswith(" ") * 2 + one_line(line), flush=True)
         else:
-            if settings.desktop == "sandbox":
-                print(f"The sandbox's home: {wiring.sandbox(settings).places.home}")
+            _say_where(settings)
             print(f"Run folder: {run.folder}", flush=True)
 
     finished = options.run_until_stopped(api.run_async(task, settings, report))
     assert finished.outcome
     raise typer.Exit(finished.outcome.exit_code)
+
+
+def _say_where(settings: "Settings") -> None:
+    from omnitool import wiring
+
+    if settings.desktop == "sandbox":
+        print(f"The sandbox's home: {wiring.sandbox(settings).places.home}")
+    elif settings.desktop.startswith("omnibox"):
+        print(f"Desktop: {settings.desktop}")
