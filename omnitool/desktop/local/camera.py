@@ -1,5 +1,9 @@
 """Pictures of all monitors, through mss."""
 
+import sys
+from functools import cache
+from typing import Any
+
 import mss
 import numpy as np
 
@@ -10,6 +14,8 @@ from omnitool.screen import Box, Pixels
 
 class Camera:
     def __init__(self, display: str | None) -> None:
+        if sys.platform == "linux":
+            _accept_repeated_depths()
         self._display = display
         self._grabber: mss.MSS | None = None
         self._layout: Layout | None = None
@@ -47,6 +53,19 @@ class Camera:
 
     def _connect(self) -> mss.MSS:
         return mss.MSS(display=self._display) if self._display else mss.MSS()
+
+
+@cache
+def _accept_repeated_depths() -> None:
+    """Xvnc lists depth 24 twice, and mss looks for the screen's visual in the first entry alone."""
+    from mss.linux import xcb
+
+    depths = xcb.screen_allowed_depths
+
+    def own_first(r: Any) -> list[Any]:
+        return sorted(depths(r), key=lambda depth: all(v.visual_id != r.root_visual for v in xcb.depth_visuals(depth)))
+
+    xcb.screen_allowed_depths = own_first
 
 
 def _unreadable(error: Exception) -> DesktopError:

@@ -7,9 +7,10 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, suppress
 from functools import partial
 from time import monotonic
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import Self, TypeVar
 
 from omnitool.actions import Button, Direction
+from omnitool.desktop.guest import Guest
 from omnitool.desktop.local.corner import Stopped
 from omnitool.desktop.local.geometry import Layout
 from omnitool.desktop.local.hands import Release
@@ -20,9 +21,6 @@ from omnitool.desktop.view import View
 from omnitool.errors import DesktopError, Surprise
 from omnitool.keys import Chord
 from omnitool.screen import Point
-
-if TYPE_CHECKING:
-    from omnitool.desktop.guest import Guest
 
 STALL_LIMIT_S = 5.0
 _WATCH_GAP_S = 0.02
@@ -70,7 +68,6 @@ class LocalDesktop:
         return self._station.over_text
 
     async def ready(self) -> None:
-        self._station.armed = True
         await self._view.refresh()
 
     async def sync(self) -> None:

@@ -58,6 +58,7 @@ class PolledView(View):
 
     async def still(self, quiet: float = QUIET_S) -> None:
         """A large screen takes longer to photograph than `quiet`, so no news is not yet proof of rest."""
+        self._station.armed = True
         deadline = monotonic() + BUSY_LIMIT_S
         while True:
             await super().still(quiet)

@@ -22,6 +22,7 @@ class Station:
 
     def __init__(self, display: str | None) -> None:
         self.armed = False
+        """Set by the first input or wait for rest. A mere viewer, such as the UI's live picture, is never stopped."""
         self.thrown = False
         self.over_text = False
         self._display = display
