@@ -8,10 +8,15 @@ from hypothesis import settings
 
 from omnitool.desktop.sandbox.control import Sandbox
 from tests.support.model_server import ModelServer
+from tests.support.qemu import Qemu
 from tests.support.x11 import Form, Xvnc
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--desktop", help="run tests/test_conformance.py against this desktop of your own")
 
 
 @pytest.fixture(scope="session")
@@ -38,6 +43,12 @@ def xvnc():
 @pytest.fixture
 def form(xvnc):
     return Form(xvnc)
+
+
+@pytest.fixture(scope="session")
+def qemu():
+    with Qemu("-name", "Accounts") as machine:
+        yield machine
 
 
 @pytest.fixture

@@ -109,7 +109,9 @@ def test_changed_regions_cover_every_change(patches):
 
 
 rectangles = st.tuples(
-    st.binary(min_size=4, max_size=4), st.sampled_from([0, 1, 6, -223, -239, 99]), st.binary(max_size=80)
+    st.binary(min_size=4, max_size=4),
+    st.sampled_from([0, 1, 6, -223, -239, -257, -258, -261, 99]),
+    st.binary(max_size=80),
 )
 updates = rectangles.map(
     lambda r: b"\0\0\0\1" + b"".join(bytes([0, side % 6]) for side in r[0]) + r[1].to_bytes(4, signed=True) + r[2]

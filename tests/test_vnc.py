@@ -2,7 +2,6 @@
 
 import asyncio
 import signal
-import string
 import subprocess
 from dataclasses import replace
 
@@ -37,19 +36,11 @@ async def type_into_name(desktop, form, text):
     return form.tell("read")["Name"]
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        string.ascii_letters + string.digits + string.punctuation + " ",
-        "abcdefghij" * 60,
-        'O\'Brien "Zoë" 東京 🙂 ab（c',
-        "".join(chr(0x4E00 + offset) for offset in range(300)),  # far more than Xvnc has spare keys
-    ],
-    ids=["ascii", "burst", "mixed", "many"],
-)
-async def test_text_arrives_exactly(form, text):
-    async with connect(form) as desktop:
-        assert await type_into_name(desktop, form, text) == text
+async def test_far_more_characters_than_xvnc_has_spare_keys_arrive_whatever_its_name():
+    text = "".join(chr(0x4E00 + offset) for offset in range(300))
+    with Xvnc("-SecurityTypes", "None", "-desktop", "QEMU (not really)") as server:
+        async with connect(server) as desktop:
+            assert await type_into_name(desktop, Form(server), text) == text
 
 
 async def test_text_is_exact_with_caps_lock_on_and_a_german_layout(form):

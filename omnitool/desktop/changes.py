@@ -35,6 +35,11 @@ def changed_regions(before: Pixels, after: Pixels, within: Box | None = None) ->
     return regions
 
 
+def is_blank(pixels: Pixels) -> bool:
+    """All of one colour. A sparse sample decides nearly every screen."""
+    return all((sample == pixels[0, 0]).all() for sample in (pixels[::32, ::32], pixels))
+
+
 def is_window_sized(region: Box) -> bool:
     """Larger than a tooltip, a clock or a line of text."""
     return region.width >= 80 and region.height >= 45

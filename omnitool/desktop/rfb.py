@@ -9,7 +9,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from omnitool.desktop import rfb_clipboard
+from omnitool.desktop import rfb_clipboard, rfb_qemu
 from omnitool.desktop.rfb_handshake import ServerInfo, read_struct
 from omnitool.errors import DesktopError
 from omnitool.images import within_limit
@@ -27,7 +27,8 @@ class RfbConnection:
     def __init__(
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, server: ServerInfo, compress: bool
     ) -> None:
-        self.name = server.name
+        self.qemu: rfb_qemu.QemuExtensions | None = None
+        """Set, before the first picture, if the server is QEMU."""
         self.cursor_shape = np.zeros((0, 0), np.uint8)
         self.clipboard = rfb_clipboard.Clipboard(self._send)
         self.answered = asyncio.Event()
@@ -37,8 +38,10 @@ class RfbConnection:
         self._resize(server.width, server.height)
         # With the cursor encoding, the server leaves the pointer out of the picture.
         # CopyRect is not offered: with Xvnc 1.12 it garbles a window that moves while partly covered.
-        encodings = [*[_ZLIB] * compress, _RAW, _DESKTOP_SIZE, _CURSOR, rfb_clipboard.ENCODING]
-        self._send(_SET_RGBX_FORMAT + struct.pack(f">BxH{len(encodings)}i", 2, len(encodings), *encodings))
+        self._encodings = [*[_ZLIB] * compress, _RAW, _DESKTOP_SIZE, _CURSOR]
+        self._send(_SET_RGBX_FORMAT)
+        # QEMU is known by its answer to the pointer type, since any server may have any name.
+        self._offer(rfb_clipboard.ENCODING, rfb_qemu.POINTER_TYPE)
 
     async def receive(self, show: Callable[[Pixels], None]) -> None:
         """Keep the copy current, showing each whole picture, until the connection breaks."""
@@ -86,6 +89,17 @@ class RfbConnection:
         if not self.closed:
             self._writer.write(message)
 
+    def _offer(self, *extensions: int) -> None:
+        encodings = [*self._encodings, *extensions]
+        self._send(struct.pack(f">BxH{len(encodings)}i", 2, len(encodings), *encodings))
+
+    def _note_pointer_type(self, absolute: bool) -> None:
+        if not self.qemu:
+            self.qemu = rfb_qemu.QemuExtensions(self._send)
+            # Offered to QEMU alone: Xvnc stops making up for Caps Lock once a client takes its lights.
+            self._offer(rfb_qemu.POINTER_TYPE, rfb_qemu.EXTENDED_KEY, rfb_qemu.LED_STATE)
+        self.qemu.absolute_pointer = absolute
+
     def _request_update(self) -> None:
         self._send(struct.pack(">BBHHHH", 3, self._missing is None, *Box.of(self._rgbx)))
 
@@ -103,7 +117,11 @@ class RfbConnection:
                 self._resize(width, height)
             elif encoding == _CURSOR:
                 await self._read_cursor(width, height)
-            else:
+            elif encoding == rfb_qemu.POINTER_TYPE:
+                self._note_pointer_type(absolute=bool(x))
+            elif encoding == rfb_qemu.LED_STATE and self.qemu:
+                self.qemu.show_lights(*await read_struct(self._reader, "B"))
+            elif encoding != rfb_qemu.EXTENDED_KEY:  # which only confirms the offer
                 await self._read_rectangle(Box.sized(x, y, width, height), encoding)
                 painted = True
         if self._missing is not None and not self._missing.any():

@@ -3,11 +3,12 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
+from math import inf
 from time import monotonic
 
 import numpy as np
 
-from omnitool.desktop.changes import changed_regions
+from omnitool.desktop.changes import changed_regions, is_blank
 from omnitool.screen import Box, Pixels
 
 QUIET_S = 0.07
@@ -16,6 +17,8 @@ PATIENCE_S = 4.0
 """How long a screen is watched before "nothing changed" is said."""
 BUSY_LIMIT_S = 3.0
 """How long a screen that keeps changing is waited for."""
+RESIZE_QUIET_S = 0.5
+"""After a change of resolution, windows are laid out again in several goes."""
 
 _TICKS_TO_LEARN = 3
 _TICK_GAP_S = 0.35
@@ -48,7 +51,10 @@ class View:
     def __init__(self) -> None:
         self.pixels: Pixels = np.zeros((0, 0, 3), np.uint8)
         self.version = 0
+        self.lag = 0.0
+        """How long a change may take to be sent, on a desktop that polls its screen."""
         self._last_motion = 0.0
+        self._resized = self._went_blank = -inf
         self._tickers: list[_Ticker] = []
         self._updated = asyncio.Event()
 
@@ -59,12 +65,15 @@ class View:
         """Take the desktop's newest picture."""
         now = monotonic()
         regions = changed_regions(self.pixels, pixels)
+        if regions and self.version:
+            self._note_transition(pixels, now)
         self.pixels, self.version = pixels, self.version + 1
         self._tickers = self._live_tickers()
         if any(not any(ticker.explains(region) for ticker in self._tickers) for region in regions):
             self._last_motion = now
-        for region in regions[:_MAX_TICKERS]:
-            self._track(region, now)
+        if now not in (self._resized, self._went_blank):
+            for region in regions[:_MAX_TICKERS]:
+                self._track(region, now)
         self._updated.set()
         self._updated = asyncio.Event()
 
@@ -86,8 +95,8 @@ class View:
     async def still(self, quiet: float = QUIET_S) -> None:
         """Wait until nothing has moved for `quiet` seconds, or the screen proves too busy."""
         deadline = monotonic() + BUSY_LIMIT_S
-        while (left := min(self._last_motion + quiet, deadline) - monotonic()) > 0:
-            await asyncio.sleep(left)
+        while (left := min(self._at_rest(quiet), deadline) - monotonic()) > 0:
+            await self.next_update(left)
 
     async def settle(self, before: Frame, patience: float = PATIENCE_S, quiet: float = QUIET_S) -> list[Box]:
         """Wait for the screen to differ from `before` and come to rest; return where it differs.
@@ -100,6 +109,20 @@ class View:
             if (changes := self.changes_since(before)) or monotonic() >= deadline:
                 return changes
             await self.next_update(deadline - monotonic())
+
+    def _at_rest(self, quiet: float) -> float:
+        return max(
+            self._last_motion + quiet + self.lag, self._resized + RESIZE_QUIET_S, self._went_blank + BUSY_LIMIT_S
+        )
+
+    def _note_transition(self, pixels: Pixels, now: float) -> None:
+        """A guest that locks, restarts or changes resolution passes through blank screens, which are not its answer."""
+        resized, blank = pixels.shape != self.pixels.shape, is_blank(pixels)
+        self._went_blank = now if blank else -inf
+        if resized:
+            self._resized = now
+        if resized or blank:
+            self._tickers = []
 
     def _live_tickers(self) -> list[_Ticker]:
         return [ticker for ticker in self._tickers if monotonic() - ticker.last_change < _FORGET_S]

@@ -3,14 +3,17 @@
 import asyncio
 import re
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 
 import cv2
 import numpy as np
 
 from omnitool.actions import Button, Direction
 from omnitool.desktop.guest import Guest
+from omnitool.desktop.layouts import LAYOUTS, Layout
+from omnitool.desktop.qemu_keyboard import QemuKeyboard, chord_keys
 from omnitool.desktop.rfb import RfbConnection
+from omnitool.desktop.typing_route import TypingRoute
 from omnitool.desktop.view import View
 from omnitool.desktop.vnc_link import RECONNECT_TIMEOUT_S, Endpoint, VncLink
 from omnitool.errors import Surprise
@@ -21,26 +24,28 @@ _BUTTONS: dict[Button, int] = {"left": 1, "middle": 2, "right": 4}
 _WHEEL: dict[Direction, int] = {"up": 8, "down": 16, "left": 32, "right": 64}
 _PASTE_TIMEOUT_S = 2
 _SPARE_KEYS = 16
+_TABLET_S = 0.02
 
 
 @asynccontextmanager
 async def open_vnc(
     endpoint: Endpoint, guest: Guest | None = None, keyboard: str | None = None
 ) -> AsyncIterator["VncDesktop"]:
-    view = View()
+    """`keyboard` is the guest's layout, which matters on QEMU alone."""
+    view, route = View(), TypingRoute(guest, keyboard)
     link = VncLink(endpoint, view)
     await link.open()
     try:
-        yield VncDesktop(link, view, guest, keyboard)
+        yield VncDesktop(link, view, guest, route)
     finally:
         await link.close()
 
 
 class VncDesktop:
-    def __init__(self, link: VncLink, view: View, guest: Guest | None, keyboard: str | None) -> None:
+    def __init__(self, link: VncLink, view: View, guest: Guest | None, route: TypingRoute) -> None:
         self.view, self.guest = view, guest
         self.pointer: Point | None = None
-        self._link = link
+        self._link, self._route = link, route
         self._buttons = 0
         self._spare_keys_used: set[str] = set()
 
@@ -60,28 +65,41 @@ class VncDesktop:
         await self._link.sync()
 
     async def move(self, point: Point) -> None:
-        async with self._input() as connection:
+        async with self._pointer_input() as connection:
             self.pointer = point
             self._set_buttons(connection, self._buttons)
+            await _let_tablet_catch_up(connection)
 
     async def click(self, button: Button, count: int) -> None:
         await self._tap_buttons(_BUTTONS[button], count)
 
     async def wheel(self, direction: Direction, notches: int) -> None:
-        await self._tap_buttons(_WHEEL[direction], notches)
+        if self._link.connection.qemu and direction in ("left", "right"):
+            # QEMU has no sideways wheel; programs take Shift and the wheel for one.
+            async with self.keys_down(("shift",)):
+                await self._tap_buttons(_WHEEL["up" if direction == "left" else "down"], notches)
+        else:
+            await self._tap_buttons(_WHEEL[direction], notches)
 
     @asynccontextmanager
     async def button_down(self, button: Button) -> AsyncIterator[None]:
-        async with self._input() as connection:
+        async with self._pointer_input() as connection:
             self._set_buttons(connection, _BUTTONS[button])
             try:
+                await _let_tablet_catch_up(connection)
                 yield
             finally:
                 self._set_buttons(connection, 0)
+            await _let_tablet_catch_up(connection)
 
     @asynccontextmanager
     async def keys_down(self, keys: Chord) -> AsyncIterator[None]:
         async with self._input() as connection:
+            if connection.qemu and keys:
+                layout = await self._route.layout() if len(keys[-1]) == 1 else LAYOUTS["us"]
+                async with QemuKeyboard(connection.qemu, self.view).holding(chord_keys(keys, layout)):
+                    yield
+                return
             for key in keys:
                 connection.key(keysym(key), down=True)
             try:
@@ -91,20 +109,39 @@ class VncDesktop:
                     connection.key(keysym(key), down=False)
 
     async def press(self, chord: Chord) -> None:
-        async with self.keys_down(with_shift(chord)):
-            pass
+        qemu = self._link.connection.qemu
+        if qemu and len(chord) == len(chord[0]) == 1:
+            await self.type(chord[0])  # it may be on a dead key, or Caps Lock may be on
+        else:
+            async with self.keys_down(chord if qemu else with_shift(chord)):
+                pass
 
     async def check_typable(self, text: str) -> None:
-        # QEMU cuts keysyms to 16 bits, which turns a full-width bracket into Backspace.
-        if self._link.connection.name.startswith("QEMU") and not text.isascii():
-            char = next(char for char in text if not char.isascii())
-            raise Surprise(f"QEMU's VNC server cannot type {char!r}, so nothing was typed; use ASCII text")
+        if self._link.connection.qemu:
+            await self._route.choose(text)
 
     async def type(self, text: str) -> None:
-        await self.check_typable(text)
-        for piece in re.split(r"([\n\t])", text):
-            if piece.isascii() or not await self._paste(piece):
-                await self._type_keys(piece)
+        connection = self._link.connection
+        if connection.qemu:
+            await self._type_through_qemu(text)
+        elif not (text.isascii() or connection.clipboard.available) and (helper := await self._route.helper()):
+            await self.sync()  # or the text could overtake the click that gave the focus
+            self.view.note_input()
+            await helper.type(text)
+        else:
+            for piece in re.split(r"([\n\t])", text):
+                if piece.isascii() or not await self._paste(piece):
+                    await self._type_keys(piece)
+
+    async def _type_through_qemu(self, text: str) -> None:
+        async with self._input() as connection:
+            if connection.qemu and text:
+                keyboard, route = QemuKeyboard(connection.qemu, self.view), await self._route.choose(text)
+                if isinstance(route, Layout):
+                    await keyboard.type(text, route)
+                else:
+                    await keyboard.drain()  # or the text could overtake a Ctrl+A
+                    await route.type(text)
 
     async def _paste(self, line: str) -> bool:
         """Xvnc binds each character that its layout lacks to a spare key, and once those run out it drops
@@ -134,15 +171,24 @@ class VncDesktop:
                 await asyncio.sleep(0)  # lets Stop in
 
     async def _tap_buttons(self, mask: int, count: int) -> None:
-        async with self._input() as connection:
+        async with self._pointer_input() as connection:
             for _ in range(count):
                 self._set_buttons(connection, mask)
                 self._set_buttons(connection, 0)
+                await _let_tablet_catch_up(connection)
 
     def _set_buttons(self, connection: RfbConnection, mask: int) -> None:
         self._buttons = mask
         self.pointer = self.pointer or Box.of(self.view.pixels).centre
         connection.pointer(self.pointer, mask)
+
+    def _pointer_input(self) -> AbstractAsyncContextManager[RfbConnection]:
+        if (qemu := self._link.connection.qemu) and not qemu.absolute_pointer:
+            raise Surprise(
+                "the VM has no absolute pointer, so a click would land anywhere; "
+                "wait until it has started, or give QEMU `-usb -device usb-tablet`"
+            )
+        return self._input()
 
     @asynccontextmanager
     async def _input(self) -> AsyncIterator[RfbConnection]:
@@ -158,3 +204,9 @@ class VncDesktop:
         if connection.closed:
             await self._link.live()
             raise Surprise("the connection to the desktop broke, so the action may have arrived in part or not at all")
+
+
+async def _let_tablet_catch_up(connection: RfbConnection) -> None:
+    """Until the guest polls QEMU's tablet, a move is merged into the press before it, and keys overtake clicks."""
+    if connection.qemu:
+        await asyncio.sleep(_TABLET_S)

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from omnitool.desktop.rfb import BROKEN, RfbConnection
 from omnitool.desktop.rfb_handshake import handshake
+from omnitool.desktop.rfb_qemu import REFRESH_S
 from omnitool.desktop.view import View
 from omnitool.errors import DesktopError
 from omnitool.settings import is_loopback
@@ -95,12 +96,20 @@ class VncLink:
                 raise
 
     async def _receive(self, connection: RfbConnection) -> None:
+        refresher = asyncio.create_task(self._keep_fresh(connection))
         try:
             await connection.receive(self._view.show)
         except BROKEN as error:
             self._problem = _cause(error)
         finally:
+            refresher.cancel()
             connection.close()
+
+    async def _keep_fresh(self, connection: RfbConnection) -> None:
+        await connection.answered.wait()
+        self._view.lag = REFRESH_S if connection.qemu else 0
+        if connection.qemu:
+            await connection.qemu.keep_refreshing()
 
     @staticmethod
     async def _answered(connection: RfbConnection, receiver: asyncio.Task[None], timeout: float) -> bool:

@@ -106,6 +106,8 @@ commands = {
     "dialog": dialog,
     "replace_dialog": replace_dialog,
     "tick": tick,
+    "clear": lambda: entries["Name"].delete(0, "end"),
+    "where": lambda: report("where", at=[root.winfo_rootx(), root.winfo_rooty()]),
     "rows": fill_rows,
     "move": lambda: root.geometry("+90+110"),
     "quit": sys.exit,

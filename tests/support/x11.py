@@ -66,17 +66,21 @@ class Form:
         self._process = xvnc.launch(
             "/usr/bin/python3", program, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
-        threading.Thread(target=self._listen, daemon=True).start()
+        self._attach(self._process.stdin, self._process.stdout)
+
+    def _attach(self, commands, reports):
+        self._commands = commands
+        threading.Thread(target=self._listen, args=[reports], daemon=True).start()
         wait_for(lambda: self.log)
 
-    def _listen(self):
-        for line in self._process.stdout:
+    def _listen(self, reports):
+        for line in reports:
             self.log.append(json.loads(line))
 
     def tell(self, command):
         """Returns the fields' values once the form has obeyed."""
         known = len(self.log)
-        print(command, file=self._process.stdin, flush=True)
+        print(command, file=self._commands, flush=True)
         return wait_for(lambda: next((entry for entry in self.log[known:] if entry["event"] == "obeyed"), None))
 
     def details(self, *kinds):
