@@ -100,6 +100,16 @@ class Key(_Action):
     count: int = Field(default=1, ge=1, le=200)
 
 
+class Open(_Action):
+    action: Literal["open"] = "open"
+    name: str = Field(pattern=r"\S", max_length=300)
+
+
+class Switch(_Action):
+    action: Literal["switch"] = "switch"
+    title: str = Field(pattern=r"\S", max_length=300)
+
+
 class Wait(_Action):
     action: Literal["wait"] = "wait"
     seconds: Seconds | None = None
@@ -124,7 +134,7 @@ class Fail(_Action):
 Input = Click | Hover | Drag | Scroll | Type | Key
 """The actions that send something to the desktop."""
 
-Action = Annotated[Input | Wait | Expect | Done | Fail, Field(discriminator="action")]
+Action = Annotated[Input | Open | Switch | Wait | Expect | Done | Fail, Field(discriminator="action")]
 _BATCH: TypeAdapter[list[Action]] = TypeAdapter(Annotated[list[Action], Field(min_length=1, max_length=MAX_BATCH)])
 
 
@@ -164,6 +174,10 @@ def describe(action: Action, target: str | None = None) -> str:
             return words + ", replacing its text" * action.overwrite + ", then Enter" * action.enter
         case Key():
             return f"press {action.keys}" + f" {action.count} times" * (action.count > 1)
+        case Open():
+            return f"open {_name(target or action.name)}"
+        case Switch():
+            return f"switch to {_name(target or action.title)}"
         case Wait():
             return "wait for a change" if action.seconds is None else f"wait {action.seconds:g} s"
         case Expect():

@@ -135,6 +135,10 @@ class Element:
     """The same from frame to frame."""
     drawn: Box | None = field(default=None, compare=False)
     """The part of the box that is not margin, where the parser knows it."""
+    label: str = ""
+    """What the accessibility tree calls it, where the screen says something else: a field's caption."""
+    value: str = ""
+    """What the accessibility tree says that it holds, which may be more than is in view."""
 
     @property
     def content(self) -> str:
@@ -150,10 +154,12 @@ class Element:
 
     def __str__(self) -> str:
         label = f' "{self.content}"' if self.text or self.name else ""
+        label += f' labelled "{self.label}"' if self.label else ""
+        label += f' holding "{self.value}"' if self.value not in ("", self.text) else ""
         return self.role + label + (f" ({', '.join(self.states)})" if self.states else "")
 
     def to_wire(self, screen: Box) -> dict[str, Any]:
-        """OmniParser's keys, and `role`, `states`, `key` and `words` besides."""
+        """OmniParser's keys, and `role`, `states`, `key` and `words` besides; `label` and `value` if it has them."""
         source = "box_yolo_content_ocr" if self.text else "box_yolo_content_yolo"
         return {
             "type": "text" if self.is_words else "icon",
@@ -165,7 +171,7 @@ class Element:
             "states": list(self.states),
             "key": self.key,
             "words": [{"text": word.text, "bbox": word.box.to_fractions(screen)} for word in self.words],
-        }
+        } | {key: text for key, text in (("label", self.label), ("value", self.value)) if text}
 
     @classmethod
     def from_wire(cls, item: dict[str, Any], screen: Box) -> Self:
@@ -174,7 +180,8 @@ class Element:
         role: Any = item.get("role") or ("button" if is_read and item["type"] == "icon" else item["type"])
         text, name = (content, "") if is_read else ("", "" if content == role else content)
         box = Box.from_fractions(item["bbox"], screen)
-        return cls(role, box, text, words, name, tuple(item.get("states", ())), item.get("key", ""))
+        states, label, value = tuple(item.get("states", ())), item.get("label", ""), item.get("value", "")
+        return cls(role, box, text, words, name, states, item.get("key", ""), label=label, value=value)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from typing import Protocol
 from omnitool.actions import Action, Fail
 from omnitool.agent.prompts import build_messages, correction
 from omnitool.agent.reply import Reply, UnusableReply, read_reply
+from omnitool.desktop.guest import About
 from omnitool.errors import ModelError
 from omnitool.models.base import Model, Usage
 from omnitool.runs.step import Step, omnitool_response
@@ -16,7 +17,7 @@ Script = Sequence[Sequence[Action]]
 
 
 class Decider(Protocol):
-    async def decide(self, task: str, steps: list[Step], screen: Screen) -> Step:
+    async def decide(self, task: str, steps: list[Step], screen: Screen, helper: About | None = None) -> Step:
         """The next step, with its actions still to be run."""
 
 
@@ -24,8 +25,8 @@ class ModelDecider:
     def __init__(self, model: Model, on_usage: Callable[[Usage], None] = lambda usage: None) -> None:
         self._model, self._on_usage = model, on_usage
 
-    async def decide(self, task: str, steps: list[Step], screen: Screen) -> Step:
-        request = messages = build_messages(task, steps, screen)
+    async def decide(self, task: str, steps: list[Step], screen: Screen, helper: About | None = None) -> Step:
+        request = messages = build_messages(task, steps, screen, helper)
         usage, rejected = Usage(), []
         for _ in range(ATTEMPTS):
             completion = await self._model.complete(messages)
@@ -49,7 +50,7 @@ class ScriptedDecider:
     def __init__(self, batches: Script) -> None:
         self._batches = batches
 
-    async def decide(self, task: str, steps: list[Step], screen: Screen) -> Step:
+    async def decide(self, task: str, steps: list[Step], screen: Screen, helper: About | None = None) -> Step:
         if steps and not steps[-1].completed:
             return _step(steps, Reply(actions=[Fail(reason=str(steps[-1].effects[-1]))]))
         return _step(steps, Reply(actions=list(self._batches[len(steps)])))

@@ -18,7 +18,7 @@ async def work(
         began = monotonic()
         sight = await executor.look()
         looked = monotonic()
-        step = await decider.decide(run.task, run.steps, sight.screen)
+        step = await decider.decide(run.task, run.steps, sight.screen, sight.helper)
         decided = monotonic()
         step.latency_omniparser, step.latency_vlm = sight.parse_seconds, decided - looked
         await record.begin_step(step, sight.screen)

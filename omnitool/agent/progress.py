@@ -1,6 +1,6 @@
 """Acts on the ledger: when a run is over, and when its plan has to change."""
 
-from omnitool.actions import Done, Fail, Input
+from omnitool.actions import Done, Fail, Input, Open, Switch
 from omnitool.runs.step import Outcome, Step
 
 STALLS_TO_REPLAN = 2
@@ -56,5 +56,5 @@ def _stalled(step: Step) -> bool:
     if ledger and (ledger.is_in_loop.answer or ledger.is_progress_being_made.answer is False):
         return True
     # A model in a loop is the last to notice, so the screen has a say too.
-    tried = any(isinstance(action, Input) for action in step.actions)
+    tried = any(isinstance(action, Input | Open | Switch) for action in step.actions)
     return tried and not any(effect.changed for effect in step.effects)

@@ -6,12 +6,29 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import Any
 
-from omnitool.actions import Action, Click, Done, Drag, Expect, Fail, Hover, Input, Key, Scroll, Type, Wait, describe
+from omnitool.actions import (
+    Action,
+    Click,
+    Done,
+    Drag,
+    Expect,
+    Fail,
+    Hover,
+    Input,
+    Key,
+    Open,
+    Scroll,
+    Switch,
+    Type,
+    Wait,
+    describe,
+)
 from omnitool.desktop.base import Desktop
 from omnitool.desktop.changes import is_window_sized
 from omnitool.desktop.view import PATIENCE_S, QUIET_S, Frame
 from omnitool.errors import Surprise
 from omnitool.executor import gestures
+from omnitool.executor.extras import Extras
 from omnitool.executor.eyes import Eyes, Sight
 from omnitool.executor.labels import shows_text
 from omnitool.executor.targets import Spot, Targets
@@ -25,6 +42,7 @@ Journal = Callable[[dict[str, Any]], None]
 _GLANCE_S = 0.3
 """The watch for an action that often shows nothing, and the quiet needed before typing blind."""
 _WAIT_S = 10
+_OPENING_S = 10
 _SAME_PLACE = 16
 _CARET_KEYS = {"left", "right", "up", "down", "home", "end", "tab", "capslock", "numlock", *MODIFIERS}
 
@@ -44,7 +62,8 @@ class _OpenQuestion:
 
 class Executor:
     def __init__(self, desktop: Desktop, parser: Parser, journal: Journal = lambda entry: None) -> None:
-        self.eyes = Eyes(desktop.view, parser)
+        self._extras = Extras(desktop.guest)
+        self.eyes = Eyes(desktop.view, parser, self._extras)
         self._desktop, self._view, self._journal = desktop, desktop.view, journal
         self._open_questions: list[_OpenQuestion] = []
         self._known = self._view.frame()
@@ -74,6 +93,8 @@ class Executor:
     async def _act(self, index: int, action: Action, following: Action | None, targets: Targets) -> Effect:
         if isinstance(action, Input):
             return await self._send(index, action, following, targets)
+        if isinstance(action, Open | Switch):
+            return await self._through_helper(index, action, following, targets)
         self._journal({"event": "intent", "index": index, "action": action.model_dump(mode="json")})
         match action:
             case Wait():
@@ -114,13 +135,39 @@ class Executor:
             self._open_questions.append(_OpenQuestion(what, sent + PATIENCE_S))
 
         effect = Effect(action=describe(action, str(spot or "")), result=_in_words(changed), point=point)
-        effect.changed = sorted(changed, key=lambda box: -box.area)[:8]
+        effect.changed = _largest(changed)
         if isinstance(action, Click) and not changed:
             if self._desktop.over_text:
                 effect.result = "the caret was placed"
             elif spot and spot.element and _is_blind(following):
                 effect.result, effect.surprise = "stopped: nothing changed, so the keys that follow were not sent", True
         return effect
+
+    async def _through_helper(
+        self, index: int, action: Open | Switch, following: Action | None, targets: Targets
+    ) -> Effect:
+        guest = await self._extras.require(action)
+        self._journal({"event": "intent", "index": index, "action": action.model_dump(mode="json")})
+        targets.untouched, before = False, self._view.frame()
+        self._view.note_input()
+        name = await self._extras.perform(guest, action)
+        quiet = _GLANCE_S if _is_blind(following) else QUIET_S
+        await self._desktop.sync()  # QEMU looks at an idle screen only every few seconds
+        if isinstance(action, Open):
+            await self._await_window(before)
+        changed = await self._view.settle(before, _GLANCE_S, quiet)
+        self._known = self._view.frame()
+        self._open_questions.clear()
+        effect = Effect(action=describe(action, name), result=_in_words(changed), changed=_largest(changed))
+        if isinstance(action, Open) and _is_blind(following) and not any(map(is_window_sized, changed)):
+            effect.result, effect.surprise = "stopped: no window appeared, so the keys that follow were not sent", True
+        return effect
+
+    async def _await_window(self, before: Frame) -> None:
+        """A program's taskbar button, or a busy pointer, can come long before its window."""
+        deadline = monotonic() + _OPENING_S
+        while not any(map(is_window_sized, self._view.changes_since(before))) and monotonic() < deadline:
+            await self._view.next_update(deadline - monotonic())
 
     async def _focus(self, spot: Spot) -> None:
         if not await gestures.focus(self._desktop) and spot.element and spot.element.role not in ("field", "dropdown"):
@@ -212,10 +259,14 @@ def _is_answer(changed: list[Box], point: Point | None) -> bool:
     return bool(changed) and not (point and any(box.grown(_SAME_PLACE).holds(point) for box in changed))
 
 
+def _largest(changed: list[Box]) -> list[Box]:
+    return sorted(changed, key=lambda box: -box.area)[:8]
+
+
 def _in_words(changed: list[Box]) -> str:
     if not changed:
         return "no visible change"
-    largest = sorted(changed, key=lambda box: -box.area)[:3]
+    largest = _largest(changed)[:3]
     if is_window_sized(largest[0]):
         return f"a large area changed at {list(largest[0])}"
     return f"small changes at {', '.join(str(list(box)) for box in largest)}"

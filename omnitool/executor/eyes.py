@@ -1,10 +1,13 @@
 """Parsed views of the live screen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import monotonic
 
 from omnitool.desktop.changes import is_window_sized
+from omnitool.desktop.guest import About
 from omnitool.desktop.view import Frame, View
+from omnitool.executor.extras import Extras
+from omnitool.executor.tree import improved
 from omnitool.parser import Parser
 from omnitool.screen import Screen
 
@@ -17,6 +20,8 @@ class Sight:
     screen: Screen
     taken: float
     parse_seconds: float = 0
+    helper: About | None = None
+    """What the guest helper offers, if one answered."""
 
     @property
     def frame(self) -> Frame:
@@ -24,10 +29,11 @@ class Sight:
 
 
 class Eyes:
-    def __init__(self, view: View, parser: Parser) -> None:
+    def __init__(self, view: View, parser: Parser, extras: Extras) -> None:
         self.view = view
         self.last: Sight | None = None
-        self._parser = parser
+        self._parser, self._extras = parser, extras
+        self._parsed: Screen | None = None
 
     async def look(self) -> Sight:
         """The screen, parsed. If a window comes or goes during the parse, it looks again."""
@@ -35,13 +41,20 @@ class Eyes:
         for _ in range(_LOOKS):
             await self.view.still()
             frame = self.view.frame()
-            unchanged = self.last is not None and self.last.screen.pixels is frame.pixels
-            screen = self.last.screen if self.last and unchanged else await self._parser.parse(frame.pixels)
+            screen, nodes = await self._extras.beside(self._parse(frame))
+            changes = self.view.changes_since(frame)
+            # Where the screen has moved on since the frame, so may the tree.
+            screen = improved(screen, [node for node in nodes if not any(map(node.box.overlaps, changes))])
             seconds += monotonic() - frame.taken
-            self.last = sight = Sight(screen, frame.taken, seconds)
-            if not any(map(is_window_sized, self.view.changes_since(frame))):
+            self.last = sight = Sight(screen, frame.taken, seconds, self._extras.about)
+            if not any(map(is_window_sized, changes)):
                 break
         return sight
+
+    async def _parse(self, frame: Frame) -> Screen:
+        if not self._parsed or self._parsed.pixels is not frame.pixels:
+            self._parsed = await self._parser.parse(frame.pixels)
+        return self._parsed
 
     async def look_at_rest(self) -> Sight:
         """For a model, whose time is too dear to spend on a half-drawn window. The parse overlaps the wait."""
@@ -50,4 +63,4 @@ class Eyes:
         if not self.view.changes_since(sight.frame):
             return sight
         again = await self.look()
-        return Sight(again.screen, again.taken, sight.parse_seconds + again.parse_seconds)
+        return replace(again, parse_seconds=sight.parse_seconds + again.parse_seconds)

@@ -30,12 +30,17 @@ _SPELLINGS: tuple[Callable[[str], str], ...] = (plain, lambda text: plain(text).
 
 def find_label(screen: Screen, label: str, for_typing: bool = False) -> Element:
     """The one control that a label names. Raises Surprise if there is none, or several."""
+    wanted = plain(label).casefold()
+    labelled = [e for e in screen.elements if e.role in VALUE_ROLES and e.label and plain(e.label).casefold() == wanted]
+    if for_typing and len(labelled) == 1:
+        return labelled[0]  # the program's own word for which field a caption belongs to
     for spell in _SPELLINGS:
         if named := [element for element in screen.elements if spell(element.text) == spell(label)]:
             break
     else:
         # Only as it is listed: a "Close" button that is slow to come must not become the window's "close" icon.
         named = [element for element in screen.elements if element.role == "icon" and element.name == label.strip()]
+        named = named or labelled
     if not named:
         raise Surprise(f'nothing on the screen is labelled "{label}"{_suggestions(screen, label)}')
     controls = {element: control_beside(screen, element, for_typing) for element in named}

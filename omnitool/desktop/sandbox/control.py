@@ -2,14 +2,18 @@
 
 import asyncio
 import fcntl
+import json
 import os
 import signal
 import subprocess
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from functools import partial
+from pathlib import Path
 from time import monotonic
 
+from omnitool.desktop.guest import Guest
 from omnitool.desktop.sandbox import jail
 from omnitool.desktop.sandbox.places import Places, try_lock
 from omnitool.desktop.vnc import VncDesktop, open_vnc
@@ -26,7 +30,7 @@ class Sandbox:
     def __init__(self, internet: bool = False, places: Places | None = None, allow_code: bool = False) -> None:
         self.places = places or Places()
         self._internet, self._allow_code = internet, allow_code
-        self._endpoint = Endpoint("sandbox", self._dial)
+        self._endpoint = Endpoint("sandbox", partial(_dial, self.places.vnc_socket))
         self._keeper: subprocess.Popen[bytes] | None = None
 
     @property
@@ -42,7 +46,8 @@ class Sandbox:
                 with self.places.lock_file("start") as start:
                     await self._until(lambda: try_lock(start, fcntl.LOCK_EX), "start")
                     await self._ensure_running()
-                async with open_vnc(self._endpoint) as desktop:
+                    guest = Guest("the sandbox", partial(_dial, self.places.guest_socket), self._guest_setting("token"))
+                async with open_vnc(self._endpoint, guest) as desktop:
                     yield desktop
             finally:
                 if not self.places.keep_marker.exists() and try_lock(users, fcntl.LOCK_EX):
@@ -67,9 +72,11 @@ class Sandbox:
         if self.running:
             if self._internet and not self.places.proxy_socket.exists():
                 raise InputError("The sandbox is running without internet access. Run `omnitool sandbox stop` first.")
+            if self._allow_code and self._guest_setting("allow_code") != "True":
+                raise InputError("The sandbox is running with code turned off. Run `omnitool sandbox stop` first.")
             return
         jail.check_programs(self._internet)
-        jail.prepare(self.places)
+        jail.prepare(self.places, self._allow_code)
         # -P keeps the working directory, which may hold anything, off the keeper's import path.
         command = [sys.executable, "-P", "-m", "omnitool.desktop.sandbox.keeper", str(self.places.root)]
         with self.places.log.open("wb") as log:
@@ -101,13 +108,11 @@ class Sandbox:
             )
         return f"The sandbox ended as it started ({lines[-1]}). Its log is {self.places.log}"
 
-    async def _dial(self) -> Streams:
-        # Going through a handle follows no link that the sandbox may have put there, and keeps the path short.
-        handle = os.open(self.places.vnc_socket, os.O_PATH | os.O_NOFOLLOW)
+    def _guest_setting(self, name: str) -> str:
         try:
-            return await asyncio.open_unix_connection(f"/proc/self/fd/{handle}", limit=READ_BUFFER)
-        finally:
-            os.close(handle)
+            return str(json.loads(self.places.guest_settings.read_text())[name])
+        except FileNotFoundError:  # an older version started this sandbox
+            return ""
 
     async def _until(self, condition: Callable[[], bool], goal: str) -> None:
         deadline = monotonic() + _TIMEOUT_S
@@ -115,3 +120,12 @@ class Sandbox:
             if monotonic() > deadline:
                 raise DesktopError(f"The sandbox did not {goal} within {_TIMEOUT_S} s. Its log is {self.places.log}")
             await asyncio.sleep(_POLL_S)
+
+
+async def _dial(socket: Path) -> Streams:
+    # Going through a handle follows no link that the sandbox may have put there, and keeps the path short.
+    handle = os.open(socket, os.O_PATH | os.O_NOFOLLOW)
+    try:
+        return await asyncio.open_unix_connection(f"/proc/self/fd/{handle}", limit=READ_BUFFER)
+    finally:
+        os.close(handle)

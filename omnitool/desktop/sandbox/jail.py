@@ -1,6 +1,8 @@
 """What the sandbox holds and may see: its programs, and the bubblewrap command that confines them."""
 
+import json
 import os
+import secrets
 import shutil
 from pathlib import Path
 
@@ -8,6 +10,7 @@ from omnitool.desktop.sandbox.places import Places
 from omnitool.errors import DesktopError
 
 _CONFIG = Path(__file__).parent / "etc"
+_HELPER = Path(__file__).parents[3] / "omnibox" / "guest"
 _PATH = "/usr/bin:/bin"
 _HOME = "/home/user"
 _PROXY = "http://127.0.0.1:3128"
@@ -33,6 +36,13 @@ _LAUNCHERS = {
         "firefox-esr about:blank",
     ],
     "Office": ["libreoffice --norestore"],
+}
+
+# What the helper opens a document with.
+_VIEWERS = {
+    ".txt .md .log .csv .json": "Editor",
+    ".pdf .png .jpg .jpeg .gif .bmp": "Browser",
+    ".rtf .docx .xlsx .pptx .odt .ods .odp": "Office",
 }
 
 # The parts of the system that programs need. The rest of /etc can hold secrets.
@@ -75,13 +85,14 @@ def check_programs(internet: bool) -> None:
         )
 
 
-def prepare(places: Places) -> None:
+def prepare(places: Places, allow_code: bool) -> None:
     """Lay out the folders for one start. Nothing is written inside the home, whose links cannot be trusted."""
     for folder in (places.generated, places.vnc_socket.parent):
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
     places.home.mkdir(exist_ok=True)
     (places.generated / "tint2rc").write_text(_panel_config())
+    places.guest_settings.write_text(json.dumps(_guest_settings(places, allow_code)))
 
 
 def command(places: Places, internet: bool, info_fd: int) -> list[str]:
@@ -98,6 +109,7 @@ def command(places: Places, internet: bool, info_fd: int) -> list[str]:
     for name in ("passwd", "group", "hosts"):
         arguments += _read_only(_CONFIG / name, Path("/etc", name))
     arguments += _read_only(_CONFIG, Path("/etc/omnitool")) + _read_only(places.generated, Path("/run/omnitool"))
+    arguments += _read_only(_HELPER, Path("/opt/guest"))
     arguments += ["--bind", str(places.vnc_socket.parent), "/run/vnc", "--bind", str(places.home), _HOME]
     proxies = dict.fromkeys(("http_proxy", "https_proxy"), _PROXY) if internet else {}
     for name, value in (_ENVIRONMENT | proxies).items():
@@ -114,13 +126,34 @@ def _installed(program: str) -> bool:
     return shutil.which(program, path=_PATH) is not None
 
 
+def _launchers() -> dict[str, str]:
+    installed = {label: [line for line in lines if _installed(line.split()[0])] for label, lines in _LAUNCHERS.items()}
+    return {label: lines[0] for label, lines in installed.items() if lines}
+
+
+def _guest_settings(places: Places, allow_code: bool) -> dict[str, object]:
+    programs = {label: line.split() for label, line in _launchers().items()}
+    viewers = {
+        suffix: [word for word in programs[label] if word != "about:blank"]
+        for suffixes, label in _VIEWERS.items()
+        for suffix in suffixes.split()
+        if label in programs
+    }
+    return {
+        "token": secrets.token_urlsafe(32),
+        "socket": f"/run/vnc/{places.guest_socket.name}",
+        "folder": f"{_HOME}/Documents",  # not the home, where a file can be a program's start-up script
+        "programs": programs,
+        "viewers": viewers,
+        "allow_code": allow_code,
+    }
+
+
 def _panel_config() -> str:
     """The launchers are labelled in words, so that a parser, and a model, can tell them apart."""
-    buttons = []
-    for label, commands in _LAUNCHERS.items():
-        if launch := next((line for line in commands if _installed(line.split()[0])), None):
-            buttons.append(
-                f"button = new\nbutton_text = {label}\nbutton_lclick_command = {launch}\nbutton_font = DejaVu Sans 10\n"
-                "button_font_color = #ffffff 100\nbutton_padding = 14 2\nbutton_background_id = 2\n"
-            )
+    buttons = [
+        f"button = new\nbutton_text = {label}\nbutton_lclick_command = {launch}\nbutton_font = DejaVu Sans 10\n"
+        "button_font_color = #ffffff 100\nbutton_padding = 14 2\nbutton_background_id = 2\n"
+        for label, launch in _launchers().items()
+    ]
     return "\n".join([(_CONFIG / "tint2rc").read_text(), f"panel_items = {'P' * len(buttons)}T", *buttons])

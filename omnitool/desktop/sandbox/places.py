@@ -22,6 +22,14 @@ class Places:
         return self.root / "vnc" / "socket"
 
     @property
+    def guest_socket(self) -> Path:
+        return self.vnc_socket.with_name("guest")
+
+    @property
+    def guest_settings(self) -> Path:
+        return self.generated / "guest.json"
+
+    @property
     def generated(self) -> Path:
         """Files made for one start of the sandbox, which sees them read-only."""
         return self.root / "generated"

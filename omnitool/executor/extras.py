@@ -1,0 +1,68 @@
+"""What a guest helper adds. It may be absent, late or hung, and none of that may hold up a step or end a run."""
+
+import asyncio
+from collections.abc import Awaitable
+from contextlib import suppress
+from time import monotonic
+
+from omnitool.actions import Open, Switch
+from omnitool.desktop.guest import About, Guest, Node
+from omnitool.errors import DesktopError, Surprise
+from omnitool.screen import Screen
+
+TREE_WAIT_S = 0.25
+"""The tree is read while the screen is parsed. It is waited for until this long after both began."""
+_IMPATIENT_S = 15
+"""After a tree that came late, the next ones are not waited for at all."""
+_STARTING_S = 1.5
+
+
+class Extras:
+    def __init__(self, guest: Guest | None) -> None:
+        self.about: About | None = None
+        """None while no helper answers."""
+        self._guest = guest
+        self._impatient_until = 0.0
+
+    async def beside(self, parsing: Awaitable[Screen]) -> tuple[Screen, list[Node]]:
+        """The parsed screen, and the tree if it came in time."""
+        if not self._guest:
+            return await parsing, []
+        began, reading = monotonic(), asyncio.create_task(self._read(self._guest))
+        try:
+            screen = await parsing
+            if began >= self._impatient_until:
+                await asyncio.wait([reading], timeout=max(0, began + TREE_WAIT_S - monotonic()))
+                if not reading.done():
+                    self._impatient_until = monotonic() + _IMPATIENT_S
+            return screen, reading.result() if reading.done() else []
+        finally:
+            reading.cancel()
+
+    async def _read(self, guest: Guest) -> list[Node]:
+        try:
+            self.about = self.about or await guest.about()
+            return await guest.tree() if "tree" in self.about.abilities else []
+        except DesktopError:
+            self.about = None
+        except Surprise:
+            pass
+        return []
+
+    async def require(self, action: Open | Switch) -> Guest:
+        if self._guest:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_STARTING_S):  # a sandbox does not wait for its helper
+                    while not await self._guest.alive():
+                        await asyncio.sleep(0.05)
+                    return self._guest
+        self.about = None
+        raise Surprise(f"{action.action} needs the guest helper, and none answers; use the desktop's menus or taskbar")
+
+    @staticmethod
+    async def perform(guest: Guest, action: Open | Switch) -> str:
+        """The full name of what was opened or switched to."""
+        try:
+            return await (guest.open(action.name) if isinstance(action, Open) else guest.switch(action.title))
+        except DesktopError as error:
+            raise Surprise(f"the action may or may not have arrived: {error}") from None
