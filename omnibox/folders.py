@@ -82,6 +82,7 @@ def copy_into(source: Path, target: Path, say: Callable[[str], None]) -> None:
             copy.mkdir(mode=0o700)
         elif path.is_file():
             with path.open("rb", buffering=0) as reader, copy.open("xb") as writer:
+                shutil.copymode(path, copy)
                 if not _share_blocks(reader, writer):
                     _need_room(target, total - done)
                     for count in _copy_data(reader, writer):
