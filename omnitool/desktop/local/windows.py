@@ -31,7 +31,12 @@ _user32.VkKeyScanExW.restype = wintypes.SHORT
 
 
 class _CursorInfo(ctypes.Structure):
-    _fields_ = (("size", wintypes.DWORD), ("flags", wintypes.DWORD), ("cursor", wintypes.HANDLE), ("at", wintypes.POINT))
+    _fields_ = (
+        ("size", wintypes.DWORD),
+        ("flags", wintypes.DWORD),
+        ("cursor", wintypes.HANDLE),
+        ("at", wintypes.POINT),
+    )
 
 
 class _KeyEvent(ctypes.Structure):

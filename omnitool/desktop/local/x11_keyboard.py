@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from time import monotonic, sleep
-from typing import Any
+from typing import Any, NamedTuple
 
 from Xlib import X, error
 from Xlib.protocol.event import ClientMessage
@@ -15,8 +15,15 @@ from omnitool.keys import MODIFIERS, keysym
 
 _ASSUME_READ_S = 3.0
 """When a program that answers no pings is taken to have read a key."""
-_LAST_WAIT_S = 0.3
+_LAST_WAIT_S = 0.5
 _NUM_LOCK = X.Mod2Mask
+
+
+class _Key(NamedTuple):
+    code: int
+    shifted: bool = False
+    group: int = 0
+    """Which of the user's layouts has it."""
 
 
 class X11Keyboard:
@@ -28,8 +35,7 @@ class X11Keyboard:
         self._x, self._xkb = connection, Xkb(connection)
         self._root = connection.screen().root
         self._ping_atom = connection.intern_atom("_NET_WM_PING")
-        self._keys: dict[int, tuple[int, bool]] = {}
-        """For each keysym, its key code and whether it needs Shift."""
+        self._keys: dict[int, _Key] = {}
         self._free: list[int] = []
         self._bound: dict[int, int] = {}
         """The keysym that we gave to each spare key code."""
@@ -53,10 +59,10 @@ class X11Keyboard:
         self._read_layout()
         if self._xkb.state().held:
             return 0
-        with self._plain_state():
-            for count, char in enumerate(text):
-                if not self._provide(keysym(char), keep=set(map(keysym, text[count:]))):
-                    return count
+        for count, char in enumerate(text):
+            if not self._provide(keysym(char), keep=set(map(keysym, text[count:]))):
+                return count
+            with self._plain_state(self._keys[keysym(char)].group):
                 self._press(keysym(char))()
         return len(text)
 
@@ -66,12 +72,13 @@ class X11Keyboard:
             raise Surprise(f"the keyboard layout has no {key} key, and no spare key is free to stand for it")
         if len(key) > 1:
             return self._press(keysym(key))
-        with self._plain_state():
+        with self._plain_state(self._keys[keysym(key)].group):
             return self._press(keysym(key))
 
     def close(self) -> None:
-        deadline = monotonic() + _LAST_WAIT_S
-        while self._unread and not self._caught_up() and monotonic() < deadline + 2 * (self._ping is not None):
+        patience = _ASSUME_READ_S if self._pingable_window() else _LAST_WAIT_S
+        deadline = max(self._unread.values(), default=0) + patience
+        while monotonic() < deadline and not self._caught_up():
             sleep(0.01)
         self._read_layout()
         for code in self._bound:
@@ -84,28 +91,33 @@ class X11Keyboard:
         rows = dict(enumerate(self._x.get_keyboard_mapping(first, last - first + 1), first))
         self._bound = {code: symbol for code, symbol in self._bound.items() if rows[code][0] == symbol}
         self._free = [code for code, row in rows.items() if code != first and not any(row)]
-        # The lowest code wins, which is the main key and not its double among the media keys.
-        self._keys = {rows[code][level]: (code, bool(level)) for code in reversed(rows) for level in (1, 0)}
+        # The last wins: the layout in use, and the main key over its double among the media keys.
+        self._keys = {
+            rows[code][2 * group + level]: _Key(code, bool(level), group)
+            for group in ((0, 1) if self._xkb.state().locked_group == 1 else (1, 0))
+            for code in reversed(rows)
+            for level in (1, 0)
+        }
         self._read_events()
 
     @contextmanager
-    def _plain_state(self) -> Iterator[None]:
-        """Lift Caps Lock and select the first layout, for as long as the keys take to send."""
+    def _plain_state(self, group: int) -> Iterator[None]:
+        """Lift Caps Lock and select a layout, for as long as a key takes to send."""
         state = self._xkb.state()
         locks = state.locked & ~_NUM_LOCK
-        if lifted := bool(locks or state.locked_group):
-            self._xkb.lock(locks, 0, 0)
+        if lifted := bool(locks or state.locked_group != group):
+            self._xkb.lock(locks, 0, group)
         try:
             yield
         finally:
             if lifted:
                 self._xkb.lock(locks, locks, state.locked_group)
-            self._x.sync()
+                self._x.sync()
 
     def _press(self, symbol: int) -> Release:
-        code, shifted = self._keys[symbol]
+        code, shifted, _ = self._keys[symbol]
         needs_shift = shifted and not self._xkb.state().held & X.ShiftMask
-        codes = [self._keys[MODIFIERS["shift"]][0], code] if needs_shift else [code]
+        codes = [self._keys[MODIFIERS["shift"]].code, code] if needs_shift else [code]
         if code in self._bound:
             self._unread[code], self._ping = monotonic(), None
         for each in codes:
@@ -134,7 +146,7 @@ class X11Keyboard:
         else:
             return False
         self._x.change_keyboard_mapping(code, [(symbol, symbol)])
-        self._bound[code], self._keys[symbol] = symbol, (code, False)
+        self._bound[code], self._keys[symbol] = symbol, _Key(code)
         return True
 
     def _reusable(self) -> dict[int, int]:
