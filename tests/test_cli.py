@@ -61,6 +61,20 @@ def test_not_done_is_exit_code_1(model, form):
     assert_refused(cli("do", "--desktop", form.url, click([9000, 1])), 1, "outside the screen")
 
 
+def test_doctor_prints_every_finding_and_fails_if_one_does():
+    dead = f"127.0.0.1:{free_port()}"
+    result = cli("doctor", "--json", "--desktop", f"vnc://{dead}", "--parser-url", dead)
+    assert_refused(result, 4, "These checks failed: parser, desktop.")
+    assert [json.loads(line)["ok"] for line in result.stdout.splitlines()] == [False, False, None, None, None]
+
+
+def test_a_local_display_is_used_when_named(xvnc):
+    result = cli("do", "--desktop", f"local:{xvnc.display}", {"action": "hover", "target": [123, 45]})
+    assert result.returncode == 0, result.stderr
+    where = subprocess.check_output(["xdotool", "getmouselocation"], env={"DISPLAY": xvnc.display}, text=True)
+    assert where.startswith("x:123 y:45 ")
+
+
 def test_help_imports_nothing_heavy():
     code = "import sys, omnitool.cli; print({'numpy', 'pydantic', 'cv2', 'gradio', 'openai'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

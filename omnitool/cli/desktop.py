@@ -106,6 +106,9 @@ def doctor(
     desktop: options.Desktop = None,
     keyboard: options.Keyboard = None,
     guest_url: options.GuestUrl = None,
+    allow_code: Annotated[
+        bool | None, typer.Option("--allow-code", help="Let the helper open a scratch window to click and type in.")
+    ] = None,
     parser_url: options.ParserUrl = None,
     icon_folder: options.IconFolder = None,
     as_json: options.Json = False,

@@ -25,7 +25,7 @@ Keyboard = Annotated[str | None, typer.Option(help="The layout of a guest in QEM
 GuestUrl = Annotated[
     str | None, typer.Option(help="A vnc:// desktop's helper. Its token goes in OMNITOOL_GUEST_TOKEN.")
 ]
-AllowCode = Annotated[bool | None, typer.Option("--allow-code", help="Let code be run in the sandbox or the VM.")]
+AllowCode = Annotated[bool | None, typer.Option("--allow-code", help="Let the sandbox's helper run code.")]
 Internet = Annotated[bool | None, typer.Option("--sandbox-internet", help="Let the sandbox reach the internet.")]
 ParserUrl = Annotated[
     str | None,
