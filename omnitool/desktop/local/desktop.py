@@ -24,8 +24,6 @@ from omnitool.screen import Point
 
 STALL_LIMIT_S = 5.0
 _WATCH_GAP_S = 0.02
-_BURST = 16
-"""Characters typed between two looks at the pointer."""
 _BURST_GAP_S = 0.01
 T = TypeVar("T")
 
@@ -112,7 +110,7 @@ class LocalDesktop:
         await self.check_typable(text)
         done, progress = 0, monotonic()
         while done < len(text):
-            if count := await self._send(partial(self._hands.type_some, text[done : done + _BURST])):
+            if count := await self._send(partial(self._hands.type_some, text[done:])):
                 done, progress = done + count, monotonic()
             elif monotonic() - progress > STALL_LIMIT_S:
                 raise Surprise(

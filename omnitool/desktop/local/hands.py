@@ -11,6 +11,9 @@ NO_WAYLAND = (
     "Log in to an X11 (Xorg) session, or use --desktop sandbox."
 )
 
+BURST = 16
+"""Characters typed between two looks at the pointer."""
+
 Release = Callable[[], None]
 
 
@@ -36,6 +39,6 @@ class Hands(Protocol):
     def check_typable(self, text: str) -> None: ...
 
     def type_some(self, text: str) -> int:
-        """Type from the start of the text, and return how much. That is 0 while typing would not be exact."""
+        """Type up to BURST characters, and return how many. That is 0 while typing would not be exact."""
 
     def close(self) -> None: ...

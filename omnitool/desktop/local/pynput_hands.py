@@ -5,7 +5,7 @@ from typing import Any
 from pynput import keyboard, mouse
 
 from omnitool.actions import Button, Direction
-from omnitool.desktop.local.hands import Release
+from omnitool.desktop.local.hands import BURST, Release
 from omnitool.errors import Surprise
 from omnitool.screen import Point
 
@@ -72,12 +72,12 @@ class PynputHands:
     def type_some(self, text: str) -> int:
         if self._modifier_is_down():
             return 0
-        for char in text:
+        for char in text[:BURST]:
             if char in "\n\t":
                 self.hold_key(char)()
             else:
                 self._send_character(char)
-        return len(text)
+        return len(text[:BURST])
 
     def close(self) -> None:
         """pynput's controllers hold nothing."""

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 from time import monotonic, sleep
 from typing import Any, NamedTuple
 
 from Xlib import X, error
 from Xlib.protocol.event import ClientMessage
 
-from omnitool.desktop.local.hands import Release
+from omnitool.desktop.local.hands import BURST, Release
 from omnitool.desktop.local.x11_requests import Xkb
 from omnitool.errors import Surprise
 from omnitool.keys import MODIFIERS, keysym
@@ -16,6 +17,7 @@ from omnitool.keys import MODIFIERS, keysym
 _ASSUME_READ_S = 3.0
 """When a program that answers no pings is taken to have read a key."""
 _LAST_WAIT_S = 0.5
+_LULL_S = 0.1
 _NUM_LOCK = X.Mod2Mask
 
 
@@ -57,23 +59,25 @@ class X11Keyboard:
 
     def type_some(self, text: str) -> int:
         self._read_layout()
-        if self._xkb.state().held:
+        if self._xkb.state().held or not self._provide(list(map(keysym, dict.fromkeys(text)))):
             return 0
-        for count, char in enumerate(text):
-            if not self._provide(keysym(char), keep=set(map(keysym, text[count:]))):
-                return count
-            with self._plain_state(self._keys[keysym(char)].group):
-                self._press(keysym(char))()
-        return len(text)
+        symbols = list(takewhile(self._keys.__contains__, map(keysym, text[:BURST])))
+        for symbol in symbols:
+            with self._plain_state(self._keys[symbol].group):
+                self._press(symbol)()
+        return len(symbols)
 
     def hold_key(self, key: str) -> Release:
         self._read_layout()
-        if not self._provide(keysym(key), keep=set()):
+        symbol, deadline = keysym(key), monotonic() + _LAST_WAIT_S
+        while not self._provide([symbol]) and monotonic() < deadline:
+            sleep(0.01)
+        if symbol not in self._keys:
             raise Surprise(f"the keyboard layout has no {key} key, and no spare key is free to stand for it")
         if len(key) > 1:
-            return self._press(keysym(key))
-        with self._plain_state(self._keys[keysym(key)].group):
-            return self._press(keysym(key))
+            return self._press(symbol)
+        with self._plain_state(self._keys[symbol].group):
+            return self._press(symbol)
 
     def close(self) -> None:
         patience = _ASSUME_READ_S if self._pingable_window() else _LAST_WAIT_S
@@ -131,22 +135,21 @@ class X11Keyboard:
 
         return release
 
-    def _provide(self, symbol: int, keep: set[int]) -> bool:
-        """See that some key has the keysym. False if none can be given it yet."""
-        if symbol in self._keys:
+    def _provide(self, symbols: list[int]) -> bool:
+        """Give keys to as many of the keysyms as there is room for, the first ones first. False if it is too soon."""
+        if all(symbol in self._keys for symbol in symbols):
             return True
-        if not self._free and not self._reusable():
-            self._caught_up()
-        reusable = self._reusable()
-        if self._free:
-            code = self._free.pop()
-        elif reusable:
-            code = min(reusable, key=lambda code: reusable[code] in keep)
-            self._keys.pop(reusable[code], None)
-        else:
+        # Xlib overlooks a change that comes while it is fetching the last one, so all come at once, in a lull.
+        behind = self._unread and not self._caught_up()
+        if behind and (self._pingable_window() or monotonic() - max(self._unread.values()) < _LULL_S):
             return False
-        self._x.change_keyboard_mapping(code, [(symbol, symbol)])
-        self._bound[code], self._keys[symbol] = symbol, _Key(code)
+        lacking = [each for each in symbols if each not in self._keys or self._keys[each].code in self._bound]
+        wanted = lacking[: len(self._free) + len(self._bound)]
+        codes = self._free + [code for code, symbol in self._reusable().items() if symbol not in wanted]
+        for symbol, code in zip([symbol for symbol in wanted if symbol not in self._keys], codes, strict=False):
+            self._x.change_keyboard_mapping(code, [(symbol, symbol)])
+            self._bound[code] = symbol
+        self._read_layout()
         return True
 
     def _reusable(self) -> dict[int, int]:
