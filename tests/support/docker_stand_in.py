@@ -62,6 +62,8 @@ def run_container(folder, service, faults):
         return 1
     while faults.get("stuck") and not stopping:
         time.sleep(0.02)
+    if stopping:
+        return 143
     volumes, ports = service["volumes"], service["ports"]
     disk = Path(volumes["/storage"], "data.img")
     if not disk.exists():
@@ -122,6 +124,7 @@ def up(state, arguments):
     finally:
         (folder / "exiting").write_text(str(code))
         (folder / "exiting").rename(folder / "exit")
+        os.killpg(0, signal.SIGKILL)  # its own group: a container takes its processes with it
 
 
 def stop(folder):
