@@ -17,6 +17,7 @@ from omnitool.desktop.vnc import open_vnc
 from omnitool.desktop.vnc_link import Endpoint
 from omnitool.errors import InputError, Surprise
 from omnitool.keys import parse_chord
+from tests.support.qemu import Qemu
 from tests.support.subjects import LEFT, WHEEL_DOWN, eventually, in_sandbox, on_qemu
 from tests.support.x11 import free_port, wait_for
 
@@ -51,6 +52,12 @@ async def test_every_character_that_is_not_where_a_us_keyboard_has_it(qemu, layo
             await console.desktop.type(f"abc{beyond}")
         await console.desktop.type(text)
         await console.holds(text)
+
+        # Text that grew for seconds is no ticking clock: what is typed next still counts as a change.
+        await console.desktop.view.still()
+        before = console.desktop.view.frame()
+        await console.desktop.type("W")
+        assert await console.desktop.view.settle(before, patience=0.5)
 
 
 @st.composite
@@ -204,6 +211,17 @@ async def test_a_resize_and_a_reboot_are_followed(qemu):
         await desktop.type("Back")
         await console.holds("Back")
         assert desktop._link.connection is connection
+
+
+async def test_with_a_keymap_of_its_own_qemu_types_plain_keys_and_dead_keys_are_refused(capfd, monkeypatch):
+    monkeypatch.setattr("omnitool.desktop.qemu_keyboard._LIGHT_S", 0.7)
+    with Qemu("-k", "de") as qemu:
+        async with on_qemu(qemu, "de") as console:
+            with pytest.raises(Surprise, match="without -k"):
+                await console.desktop.type("café")
+            await console.desktop.type("yz@€<Ä")
+            await console.holds("yz@€<Ä")
+    assert "no scancode" not in capfd.readouterr().err
 
 
 async def test_a_vm_with_no_tablet_and_no_lights_refuses_clicks_and_does_not_hang(monkeypatch):

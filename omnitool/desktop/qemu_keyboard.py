@@ -60,6 +60,8 @@ class QemuKeyboard:
     async def type(self, text: str, layout: Layout) -> None:
         windows = list(_windows(text, layout))
         async with self._tidying():
+            if any(len(layout.strokes[char]) > 1 for char in text):
+                await self._require_scancodes()
             await self._caps_lock_off()
             for window in windows:
                 await self._send(window)
@@ -70,6 +72,20 @@ class QemuKeyboard:
         """Return once the guest has had every key sent so far."""
         async with self._tidying():
             await self._await_guest()
+
+    async def _require_scancodes(self) -> None:
+        """With -k, QEMU goes by keysyms and loses dead keys. A key that is Num Lock only by its scancode tells."""
+        if self._qemu.takes_scancodes is None:
+            probe = Key(NAMED["numlock"].scancode, SHIFT.keysym)
+            if await self._toggle(NUM_LOCK, _LIGHT_S, probe):
+                self._qemu.takes_scancodes = self._answers = True
+            else:
+                await self._await_guest()
+                if self._answers:
+                    self._qemu.takes_scancodes = False
+                    self._toggled ^= {NUM_LOCK}  # the probe was only a tap on Shift
+        if self._qemu.takes_scancodes is False:
+            raise Surprise("QEMU loses accent keys when started with -k, so nothing was typed; start it without -k")
 
     async def _caps_lock_off(self) -> None:
         # Inverting Shift would not do: which keys Caps Lock affects differs by layout and by system.
@@ -89,10 +105,10 @@ class QemuKeyboard:
         else:
             self._answers, self._gap = False, 2 * EVENT_GAP_S
 
-    async def _toggle(self, light: int, timeout: float) -> bool:
-        was_lit = self._qemu.is_lit(light)
+    async def _toggle(self, light: int, timeout: float, key: Key | None = None) -> bool:
+        was_lit, key = self._qemu.is_lit(light), key or _LOCK_KEYS[light]
         self._toggled ^= {light}
-        await self._send([(_LOCK_KEYS[light], True), (_LOCK_KEYS[light], False)])
+        await self._send([(key, True), (key, False)])
         return await self._qemu.until(lambda: self._qemu.is_lit(light) != was_lit, timeout)
 
     async def _send(self, events: list[_Event]) -> None:

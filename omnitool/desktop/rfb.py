@@ -73,7 +73,10 @@ class RfbConnection:
         self._send(struct.pack(">BB2xI", 4, down, keysym))
 
     def pointer(self, point: Point, buttons: int) -> None:
-        self._send(struct.pack(">BBHH", 5, buttons, *point))
+        x, y = point
+        if self.qemu:
+            x = rfb_qemu.tablet_x(x, self._rgbx.shape[1])
+        self._send(struct.pack(">BBHH", 5, buttons, x, y))
 
     async def flush(self) -> None:
         await self._writer.drain()

@@ -5,7 +5,7 @@ import struct
 from collections.abc import Callable
 from contextlib import suppress
 
-from omnitool.desktop.layouts import Key
+from omnitool.desktop.layouts import NAMED, Key
 
 POINTER_TYPE, EXTENDED_KEY, LED_STATE = -257, -258, -261
 NUM_LOCK, CAPS_LOCK = 2, 4
@@ -14,10 +14,17 @@ REFRESH_S = 0.03
 _NUDGE_S = 0.02
 
 
+def tablet_x(x: int, width: int) -> int:
+    """QEMU scales the pointer by the width rounded up to 16, which at 1366 pixels puts a click up to 10 short."""
+    return round(x * (width + -width % 16) / width)
+
+
 class QemuExtensions:
     def __init__(self, send: Callable[[bytes], None]) -> None:
         self.absolute_pointer = True
         self.lights: int | None = None
+        self.takes_scancodes: bool | None = None
+        """False if QEMU was started with -k; None until that has been tried."""
         self._send = send
         self._lights_changed = asyncio.Event()
 
@@ -46,5 +53,5 @@ class QemuExtensions:
         The release of a key that is not down is such a message, and QEMU drops it, so the guest still counts as idle.
         """
         while True:
-            self.key(Key(0, 0), down=False)
+            self.key(NAMED["scrolllock"], down=False)
             await asyncio.sleep(_NUDGE_S)
