@@ -19,9 +19,8 @@ _FROM_A_PAGER = 2  # the window manager obeys such a request without asking who 
 
 def abilities() -> list[str]:
     libraries = {"switch": "libX11.so.6", "type": "libXtst.so.6", "tree": "libatspi.so.0"}
-    return [name for name, library in libraries.items() if _loads(library)] + ["clipboard"] * bool(
-        shutil.which("xclip")
-    )
+    found = [name for name, library in libraries.items() if _loads(library)]
+    return [*found, "clipboard"] if shutil.which("xclip") else found
 
 
 def _loads(library: str) -> bool:
@@ -88,6 +87,11 @@ def windows() -> dict[int, str]:
             for window in display.numbers(display.root, "_NET_CLIENT_LIST")
             if furniture.isdisjoint(display.numbers(window, "_NET_WM_WINDOW_TYPE"))
         }
+
+
+def front_window() -> int:
+    with x11.connect() as display:
+        return display.active_window()
 
 
 def activate(window: int) -> None:

@@ -43,6 +43,7 @@ class Service:
             "get_file": ("files", self.get_file),
             "open": ("open", self.open),
             "switch": ("switch", self.switch),
+            "front": ("switch", self.front),
             "tree": ("tree", self.tree),
             "code": ("code", self.code),
         }
@@ -116,6 +117,10 @@ class Service:
         handle = list(windows)[pick(title, windows.values(), "window")]
         system.activate(handle)
         return windows[handle]
+
+    def front(self) -> tuple[int, str]:
+        handle = system.front_window()
+        return handle, system.windows().get(handle, "")
 
     def tree(self, seconds: float) -> list[Node]:
         return self._tree.read(seconds)

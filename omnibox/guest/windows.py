@@ -135,7 +135,8 @@ def start(command: list[str]) -> None:
 
 
 def show(document: Path, viewer: list[str] | None) -> None:
-    start([*(viewer or []), str(document)])
+    is_text = document.suffix.lower() in (".txt", ".md", ".log", ".json")  # Windows would ask what opens some of these
+    start([*(viewer or ["notepad.exe"] * is_text), str(document)])
 
 
 def windows() -> dict[int, str]:
@@ -153,6 +154,10 @@ def _is_cloaked(window: c_void_p) -> bool:
     cloaked = c_int()
     api.windll.dwmapi.DwmGetWindowAttribute(window, _CLOAKED, byref(cloaked), ctypes.sizeof(cloaked))
     return bool(cloaked.value)
+
+
+def front_window() -> int:
+    return front().value or 0
 
 
 def activate(handle: int) -> None:

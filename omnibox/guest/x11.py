@@ -36,6 +36,7 @@ def xlib() -> Any:
     library.XSetErrorHandler(_IGNORE_ERRORS)
     library.XOpenDisplay.restype = c_void_p
     library.XDefaultRootWindow.restype = library.XInternAtom.restype = library.XkbKeycodeToKeysym.restype = c_ulong
+    library.XCreateSimpleWindow.restype = c_ulong
     return library
 
 

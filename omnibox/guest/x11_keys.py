@@ -11,6 +11,7 @@ _NAMED = {"\n": 0xFF0D, "\t": 0xFF09}
 _SHIFT = 0xFFE1
 _CORE_KEYBOARD, _CAPS_LOCK = 0x100, 2
 _PING_TIMEOUT_S = 2
+_MANAGER_TIMEOUT_S = 6
 _BLIND_WAIT_S = 0.2
 
 
@@ -25,18 +26,22 @@ def type_text(display: Display, text: str) -> None:
     display.call("XkbLockModifiers", _CORE_KEYBOARD, _CAPS_LOCK, 0)
     xtest = ctypes.CDLL("libXtst.so.6")
     lent: dict[int, int] = {}
+    bound: set[int] = set()
     try:
         for symbol in symbols:
             if symbol not in keys and symbol not in lent:
                 if len(lent) == len(spare):
-                    _take_back(display, lent)
+                    _until_keys_are_read(display)
+                    lent.clear()
                 lent[symbol] = spare[len(lent)]
+                bound.add(lent[symbol])
                 _bind(display, lent[symbol], symbol)
             chord = keys.get(symbol) or (lent[symbol],)
             for code, down in [(code, 1) for code in chord] + [(code, 0) for code in reversed(chord)]:
                 xtest.XTestFakeKeyEvent(display.handle, code, down, c_ulong(0))
     finally:
-        _take_back(display, lent)
+        if bound:
+            _take_back(display, bound)
         display.call("XkbLockModifiers", _CORE_KEYBOARD, _CAPS_LOCK, caps_lock)
 
 
@@ -59,11 +64,17 @@ def _bind(display: Display, code: int, symbol: int) -> None:
     display.call("XChangeKeyboardMapping", code, 2, (c_ulong * 2)(symbol, symbol), 1)
 
 
-def _take_back(display: Display, lent: dict[int, int]) -> None:
-    if lent:
-        _until_keys_are_read(display)
-    while lent:
-        _bind(display, lent.popitem()[1], 0)
+def _take_back(display: Display, codes: set[int]) -> None:
+    _until_keys_are_read(display)
+    for code in codes:
+        _bind(display, code, 0)
+    # The window manager reloads its shortcuts at each change, and shows no new window until it is through.
+    if display.atom("_NET_REQUEST_FRAME_EXTENTS") in display.numbers(display.root, "_NET_SUPPORTED"):
+        probe = display.call("XCreateSimpleWindow", display.root, 0, 0, 1, 1, 0, 0, 0)
+        display.send(probe, "_NET_REQUEST_FRAME_EXTENTS", to_manager=True)
+        deadline = monotonic() + _MANAGER_TIMEOUT_S
+        while not display.numbers(probe, "_NET_FRAME_EXTENTS") and monotonic() < deadline:
+            sleep(0.005)
 
 
 def _until_keys_are_read(display: Display) -> None:

@@ -19,6 +19,7 @@ _MAX_REPLY_BYTES = 2 * MAX_FILE_BYTES
 _ALIVE_S = 0.9
 _TIMEOUT_S = 10
 _FILE_TIMEOUT_S = 120
+_OPEN_TIMEOUT_S = 30  # Windows answers only once it has loaded the program
 _TYPED_AT_ONCE = 100  # Stop takes effect between two pieces
 
 Dial = Callable[[], Awaitable[tuple[asyncio.StreamReader, asyncio.StreamWriter]]]
@@ -56,6 +57,7 @@ _ABOUT, _FINISHED, _TEXT = TypeAdapter(About), TypeAdapter(Finished), TypeAdapte
 _NOTHING: TypeAdapter[None] = TypeAdapter(None)
 _LINE: TypeAdapter[str] = TypeAdapter(Line)
 _BYTES: TypeAdapter[bytes] = TypeAdapter(Base64Bytes)
+_WINDOW: TypeAdapter[tuple[int, str]] = TypeAdapter(tuple[int, Line])
 _SIZES = TypeAdapter(dict[str, int])
 _NODES: TypeAdapter[list[Node]] = TypeAdapter(Annotated[list[Node], Field(max_length=2000)])
 
@@ -113,11 +115,15 @@ class Guest:
 
     async def open(self, name: str) -> str:
         """Start a listed program, or show a document of the helper's folder. Returns its full name."""
-        return await self._ask("open", _LINE, name=name)
+        return await self._ask("open", _LINE, _OPEN_TIMEOUT_S, name=name)
 
     async def switch(self, title: str) -> str:
         """Bring the one window with such a title to the front. Returns its whole title."""
         return await self._ask("switch", _LINE, title=title)
+
+    async def front(self) -> tuple[int, str]:
+        """The number and title of the window that has the focus. The desktop itself has no title."""
+        return await self._ask("front", _WINDOW)
 
     async def tree(self, seconds: float = 2) -> list[Node]:
         return await self._ask("tree", _NODES, seconds + 1, seconds=seconds)

@@ -28,7 +28,7 @@ from omnitool.desktop.changes import is_window_sized
 from omnitool.desktop.view import PATIENCE_S, QUIET_S, Frame
 from omnitool.errors import Surprise
 from omnitool.executor import gestures
-from omnitool.executor.extras import Extras
+from omnitool.executor.extras import Extras, bring_up
 from omnitool.executor.eyes import Eyes, Sight
 from omnitool.executor.labels import shows_text
 from omnitool.executor.targets import Spot, Targets
@@ -42,7 +42,6 @@ Journal = Callable[[dict[str, Any]], None]
 _GLANCE_S = 0.3
 """The watch for an action that often shows nothing, and the quiet needed before typing blind."""
 _WAIT_S = 10
-_OPENING_S = 10
 _SAME_PLACE = 16
 _CARET_KEYS = {"left", "right", "up", "down", "home", "end", "tab", "capslock", "numlock", *MODIFIERS}
 
@@ -94,7 +93,7 @@ class Executor:
         if isinstance(action, Input):
             return await self._send(index, action, following, targets)
         if isinstance(action, Open | Switch):
-            return await self._through_helper(index, action, following, targets)
+            return await self._through_helper(index, action, targets)
         self._journal({"event": "intent", "index": index, "action": action.model_dump(mode="json")})
         match action:
             case Wait():
@@ -143,31 +142,22 @@ class Executor:
                 effect.result, effect.surprise = "stopped: nothing changed, so the keys that follow were not sent", True
         return effect
 
-    async def _through_helper(
-        self, index: int, action: Open | Switch, following: Action | None, targets: Targets
-    ) -> Effect:
+    async def _through_helper(self, index: int, action: Open | Switch, targets: Targets) -> Effect:
         guest = await self._extras.require(action)
         self._journal({"event": "intent", "index": index, "action": action.model_dump(mode="json")})
         targets.untouched, before = False, self._view.frame()
         self._view.note_input()
-        name = await self._extras.perform(guest, action)
-        quiet = _GLANCE_S if _is_blind(following) else QUIET_S
-        await self._desktop.sync()  # QEMU looks at an idle screen only every few seconds
-        if isinstance(action, Open):
-            await self._await_window(before)
-        changed = await self._view.settle(before, _GLANCE_S, quiet)
+        name, in_front = await bring_up(guest, action)
+        await self._desktop.sync()
+        # A new window has the focus before it is drawn, and is drawn in stages.
+        patience = PATIENCE_S if in_front and isinstance(action, Open) else _GLANCE_S
+        changed = await self._view.settle(before, patience, _GLANCE_S)
         self._known = self._view.frame()
         self._open_questions.clear()
         effect = Effect(action=describe(action, name), result=_in_words(changed), changed=_largest(changed))
-        if isinstance(action, Open) and _is_blind(following) and not any(map(is_window_sized, changed)):
-            effect.result, effect.surprise = "stopped: no window appeared, so the keys that follow were not sent", True
+        if not in_front:
+            effect.result, effect.surprise = "stopped: it was started, but no new window has come to the front", True
         return effect
-
-    async def _await_window(self, before: Frame) -> None:
-        """A program's taskbar button, or a busy pointer, can come long before its window."""
-        deadline = monotonic() + _OPENING_S
-        while not any(map(is_window_sized, self._view.changes_since(before))) and monotonic() < deadline:
-            await self._view.next_update(deadline - monotonic())
 
     async def _focus(self, spot: Spot) -> None:
         if not await gestures.focus(self._desktop) and spot.element and spot.element.role not in ("field", "dropdown"):

@@ -15,6 +15,8 @@ TREE_WAIT_S = 0.25
 _IMPATIENT_S = 15
 """After a tree that came late, the next ones are not waited for at all."""
 _STARTING_S = 1.5
+_OPENING_S = 10
+_POLL_S = 0.05
 
 
 class Extras:
@@ -54,15 +56,24 @@ class Extras:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_STARTING_S):  # a sandbox does not wait for its helper
                     while not await self._guest.alive():
-                        await asyncio.sleep(0.05)
+                        await asyncio.sleep(_POLL_S)
                     return self._guest
         self.about = None
         raise Surprise(f"{action.action} needs the guest helper, and none answers; use the desktop's menus or taskbar")
 
-    @staticmethod
-    async def perform(guest: Guest, action: Open | Switch) -> str:
-        """The full name of what was opened or switched to."""
-        try:
-            return await (guest.open(action.name) if isinstance(action, Open) else guest.switch(action.title))
-        except DesktopError as error:
-            raise Surprise(f"the action may or may not have arrived: {error}") from None
+
+async def bring_up(guest: Guest, action: Open | Switch) -> tuple[str, bool]:
+    """The full name of what was opened or switched to, and whether a window of its own now has the focus."""
+    try:
+        if isinstance(action, Switch):
+            return await guest.switch(action.title), True
+        before, name = await guest.front(), await guest.open(action.name)
+        # The pixels cannot tell: a taskbar button comes long before its window, and a new tab changes very few.
+        deadline = monotonic() + _OPENING_S
+        while (now := await guest.front()) == before or not now[1]:
+            if monotonic() > deadline:
+                return name, False
+            await asyncio.sleep(_POLL_S)
+        return name, True
+    except DesktopError as error:
+        raise Surprise(f"the action may or may not have arrived: {error}") from None
