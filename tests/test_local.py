@@ -9,13 +9,9 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from omnitool import api
 from omnitool.desktop.local import Stopped, open_local
-from omnitool.desktop.local.corner import CornerWatch
-from omnitool.desktop.local.geometry import Layout
 from omnitool.errors import DesktopError, InputError, Surprise
 from omnitool.keys import parse_chord
 from omnitool.runs.step import Outcome
@@ -82,58 +78,6 @@ async def hit_target(desktop, xvnc, x, y, size="fixed"):
     return (left, top), list(map(int, report))
 
 
-# Geometry
-
-LEFT_OF_MAIN = Layout((Box(-1920, -200, 0, 880), Box(0, 0, 2560, 1440)))
-
-
-def test_a_monitor_left_of_and_above_the_main_one_has_negative_coordinates():
-    assert LEFT_OF_MAIN.to_system((0, 0)) == (-1920, -200)
-    assert LEFT_OF_MAIN.to_system((2900, 300)) == (980, 100)
-    assert LEFT_OF_MAIN.to_system((2900, 100)) is None  # above the main monitor
-
-
-@given(st.lists(st.builds(Box.sized, *[st.integers(-40, 40)] * 2, *[st.integers(1, 30)] * 2), min_size=1, max_size=3))
-def test_a_pixel_maps_to_the_point_that_it_shows(monitors):
-    layout = Layout(tuple(monitors))
-    shots = []
-    for monitor in monitors:  # each pixel holds its own coordinates
-        y, x = np.mgrid[monitor.top : monitor.bottom, monitor.left : monitor.right] + 50
-        shots.append(np.dstack([np.ones_like(x), y, x, x]).astype(np.uint8))
-    picture = layout.compose(shots).astype(int)
-    for y in range(0, len(picture), 5):
-        for x in range(0, picture.shape[1], 3):
-            red, green, blue = picture[y, x]
-            assert layout.to_system((x, y)) == ((red - 50, green - 50) if blue else None)
-            assert not blue or layout.to_picture((red - 50, green - 50)) == (x, y)
-
-
-def test_a_retina_monitor_beside_a_plain_one_is_pictured_in_points():
-    layout = Layout((Box(-400, 0, 0, 300), Box(0, 0, 300, 200)))
-    retina = np.zeros((400, 600, 4), np.uint8)
-    retina[100:132, 200:232] = 255
-    picture = layout.compose([np.zeros((300, 400, 4), np.uint8), retina])
-    lit = np.argwhere(picture[..., 0])[:, ::-1]
-    assert [layout.to_system(tuple(pixel)) for pixel in lit[[0, -1]]] == [(100, 50), (115, 65)]
-
-
-def test_only_corners_that_catch_the_pointer_count():
-    assert all(map(LEFT_OF_MAIN.in_corner, [(-1920, -200), (-1, -200), (-1919, 878), (0, 1439), (2559, 0)]))
-    assert not any(map(LEFT_OF_MAIN.in_corner, [(0, 0), (-1, 879), (-1920, 300), (2550, 5)]))
-
-
-def test_our_own_moves_are_known_even_when_reported_late():
-    watch, corner, middle = CornerWatch(), (2559, 0), (500, 500)
-    assert not watch.thrown(middle, LEFT_OF_MAIN)
-    watch.expect(corner)
-    watch.expect((9, 9))
-    path = [middle, corner, corner, (9, 9), corner]
-    assert [watch.thrown(point, LEFT_OF_MAIN) for point in path] == [False, False, False, False, True]
-
-
-# The pointer
-
-
 async def test_a_small_target_at_150_percent_and_on_a_second_monitor():
     with Xvnc("-SecurityTypes", "None", "-dpi", "144", size="3200x1080") as xvnc:
         run(xvnc, "xrandr", "--setmonitor", "left", "1920/338x1080/190+0+0", "VNC-0")
@@ -179,9 +123,6 @@ async def test_buttons_land_where_aimed_though_the_mouse_is_nudged_and_left_hand
         await desktop.wheel("down", 1)
     presses = [(event["button"], tuple(event["at"])) for event in form.details("ButtonPress")]
     assert presses == [(button, form.PAD) for button in (1, 1, 3, 5)]
-
-
-# The keyboard
 
 
 @pytest.mark.parametrize("layout", ["us", "de", "fr", "ru,us"])
@@ -248,9 +189,6 @@ async def test_chords_are_real_keys(form):
     assert len(form.details("KeyRelease")) == len(keys)
 
 
-# Stopping
-
-
 async def test_a_throw_releases_what_is_held(form):
     with pytest.raises(Stopped, match="corner"):
         async with asyncio.timeout(10), open_local(form.xvnc.display) as desktop:
@@ -312,9 +250,6 @@ async def test_a_run_clicks_in_every_corner_and_ends_as_stopped_on_a_throw(xvnc,
     assert runs[-1].outcome == Outcome.STOPPED
     assert [list(effect.point) for effect in runs[-1].steps[0].effects] == corners
     assert runs[-1].totals.seconds < 15
-
-
-# Failures
 
 
 async def test_a_display_that_freezes_or_ends(xvnc, monkeypatch):

@@ -2,6 +2,7 @@
 
 import sys
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import mss
@@ -58,8 +59,7 @@ class Camera:
 @cache
 def _accept_repeated_depths() -> None:
     """Xvnc lists depth 24 twice, and mss looks for the screen's visual in the first entry alone."""
-    from mss.linux import xcb
-
+    xcb: Any = import_module("mss.linux.xcb")
     depths = xcb.screen_allowed_depths
 
     def own_first(r: Any) -> list[Any]:
