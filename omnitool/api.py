@@ -36,6 +36,7 @@ async def run_async(
     task = _checked(task)
     if script is None:
         wiring.model_address(settings)
+    settings = await asyncio.to_thread(wiring.choose_desktop, settings)  # so that the record names the one used
     record = RunWriter(task, settings)
     on_change(record.run)
     ending = Outcome.STOPPED, "The run was stopped."

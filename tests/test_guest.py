@@ -209,7 +209,7 @@ async def test_the_token_is_needed_and_bad_requests_are_named(plain_helper):
             await Guest.at(url, token).files()
     with pytest.raises(Surprise, match=r"U\+001B cannot be typed"):
         await guest.type("a\x1b")
-    with pytest.raises(DesktopError, match="400.*title must be text"):
+    with pytest.raises(DesktopError, match=r"400.*title must be text"):
         await guest.switch(7)
 
 

@@ -1,6 +1,7 @@
 """The helper's abilities on an X11 desktop."""
 
 import ctypes
+import os
 import shutil
 import subprocess
 import threading
@@ -18,6 +19,8 @@ _FROM_A_PAGER = 2  # the window manager obeys such a request without asking who 
 
 
 def abilities() -> list[str]:
+    if not os.environ.get("DISPLAY"):
+        return []
     libraries = {"switch": "libX11.so.6", "type": "libXtst.so.6", "tree": "libatspi.so.0"}
     found = [name for name, library in libraries.items() if _loads(library)]
     return [*found, "clipboard"] if shutil.which("xclip") else found
@@ -32,6 +35,8 @@ def _loads(library: str) -> bool:
 
 
 def layout() -> str | None:
+    if not os.environ.get("DISPLAY"):
+        return None
     with x11.connect() as display:
         _, _, name, variant, *_ = display.text(display.root, "_XKB_RULES_NAMES").split("\0") + [""] * 4
     return None if variant else _LAYOUTS.get(name)

@@ -55,7 +55,7 @@ class Service:
         if ability == "code" and ability not in self._abilities:
             raise Refusal("running code is off in this guest; set allow_code when it is created or started")
         if ability and ability not in self._abilities:
-            raise Refusal(f"this guest lacks the programs for {ability!r}; see docs/guest-helper.md")
+            raise Refusal(f"this guest lacks the display or the programs for {ability!r}; see docs/guest-helper.md")
         kinds = {name: field.annotation for name, field in inspect.signature(function).parameters.items()}
         if not isinstance(fields, dict) or fields.keys() != kinds.keys():
             raise ValueError(f"{request} takes the fields {list(kinds)}")

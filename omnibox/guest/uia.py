@@ -1,4 +1,4 @@
-"""UI Automation over bare COM, so that the guest needs no package. Methods go by their place in uiautomationclient.h."""
+"""UI Automation over bare COM, so that the guest needs no package. A method goes by its place in its interface."""
 
 import ctypes
 import uuid
