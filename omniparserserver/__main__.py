@@ -59,6 +59,7 @@ def _serve(options: argparse.Namespace) -> None:
         listener = socket.create_server((options.host, options.port), family=family)
     except (OSError, OverflowError) as error:
         raise InputError(f"Cannot listen on {options.host}:{options.port}: {error}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     address, port = listener.getsockname()[:2]
     token = os.environ.get("OMNITOOL_PARSER_TOKEN", "").strip()
     if not token and not ipaddress.ip_address(address).is_loopback:

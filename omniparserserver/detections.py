@@ -105,4 +105,4 @@ def detect(maps: Maps, layer: Layer, screen: Box, threshold: float) -> list[Dete
 
 def _doubt(box: Box) -> float:
     """A large control shows more than enough of itself, so a faint one is a patch of a picture or of a panel."""
-    return min(box.area / 6000, 1) * _LARGE_DOUBT
+    return min(max(box.area - 700, 0) / 1500, 1) * _LARGE_DOUBT

@@ -8,6 +8,7 @@ from typing import Any
 from omnitool import wiring
 from omnitool.agent.decide import Decider, ModelDecider, Script, ScriptedDecider
 from omnitool.agent.loop import work
+from omnitool.desktop.local import Stopped
 from omnitool.errors import InputError, OmnitoolError
 from omnitool.executor.executor import Executor
 from omnitool.runs.step import Outcome, Run
@@ -43,6 +44,8 @@ async def run_async(
     try:
         async with asyncio.timeout(settings.max_seconds) as budget:
             ending = await _equip_and_work(record, settings, on_change, script)
+    except Stopped as stop:
+        ending = Outcome.STOPPED, str(stop)
     except OmnitoolError as error:
         ending = Outcome.ERROR, str(error)
     except Exception as error:

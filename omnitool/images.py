@@ -30,7 +30,7 @@ def decode_image(data: bytes) -> Pixels:
             return np.asarray(
                 Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
             )
-        return np.asarray(image.convert("RGB"))
+        return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
     except Image.DecompressionBombError:
         raise ImageTooLarge(_TOO_LARGE) from None
     except UnidentifiedImageError:
