@@ -22,8 +22,8 @@ from rapidocr import RapidOCR
 from omnitool.images import decode_image, encode_png
 from omnitool.screen import Box, Pixels
 
-ROUNDS = 5
-LOAD_CLIENTS, LOAD_REQUESTS = 32, 200
+ROUNDS = 3
+LOAD_CLIENTS, LOAD_REQUESTS = 32, 64
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from omniparserserver.ctc import Reading
 from omniparserserver.detections import Detection
 from omniparserserver.reader import surround
 from omniparserserver.rivals import HOLDS_TEXT, centres_inside
-from omnitool.screen import CHOICE_ROLES, Box, Element, Role, State, Word
+from omnitool.screen import CHOICE_ROLES, VALUE_ROLES, Box, Element, Role, State, Word
 
 _MOST_LINES = 3  # a frame with more text than this in it is a panel or an editor
 _MARGIN_SHARE = 0.75  # of the predicted margin, so that neighbours' boxes stay apart
@@ -81,7 +81,11 @@ def _with_caption(element: Element, elements: list[Element]) -> Element:
         (other for other in row if other.box.right < box.centre[0]), key=lambda other: other.box.right, default=None
     )
     beside = [(after, 1.5 * box.height), (before, (40 if element.role == "toggle" else 0) * box.height)]
-    captions = (other.text for other, reach in beside if other and other.is_words and box.distance(other.box) < reach)
+    captions = (
+        other.text
+        for other, reach in beside
+        if other and other.role not in VALUE_ROLES and box.distance(other.box) < reach
+    )
     return replace(element, name=next(captions, ""))
 
 

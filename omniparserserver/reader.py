@@ -61,7 +61,7 @@ class Reader:
         (start, _, left, _), (_, end, _, right) = doubtful[0], doubtful[-1]
         with self._loading:
             self._ppocr = self._ppocr or PpOcr()
-        other = self._ppocr.read(crop[:, int(left * crop.shape[1]) : int(right * crop.shape[1]) + 1])
+        other = self._ppocr.read(crop[:, _gap_near(crop, left) : _gap_near(crop, right) + 1])
         if OTHER in own.text and (not other.text or fmean(other.sureness) < _LEGIBLE):
             other = Reading("", (), ())  # a picture, or a script that neither model knows
         elif min(other.sureness, default=0) < _weakest(own, start, end):
@@ -76,6 +76,17 @@ class Reader:
         line = prepare(np.asarray(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)))
         best, likelihood = self._model.run(None, {"pixels": line[None, None]})
         return decode(best, likelihood, CLASSES)
+
+
+def _gap_near(crop: Pixels, share: float) -> int:
+    """The middle of the space near that place. A cut through a letter would have it read twice."""
+    place, reach = round(share * crop.shape[1]), len(crop) // 2
+    if share in (0, 1):
+        return place
+    ink = np.ptp(crop[len(crop) // 8 : -len(crop) // 8, :, 1], axis=0).astype(np.float32)
+    spread = np.convolve(ink, np.hanning(len(crop) // 4 * 2 + 3), "same")
+    first = max(place - reach, 0)
+    return first + int(spread[first : min(place + reach, crop.shape[1])].argmin())
 
 
 def _weakest(reading: Reading, start: int, end: int) -> float:

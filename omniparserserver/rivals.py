@@ -30,15 +30,18 @@ def settle_rivals(
     pictures = {line for line in lines if _is_picture(line, read[line])}
     for index, other in np.argwhere(centres_inside(lines, controls)).tolist():
         line, control = lines[index], controls[other]
-        if control.role not in HOLDS_TEXT and control.box.area < 6 * line.box.area:
+        frames_it = control.score >= 0.5 or line.box.intersection(control.box).area > 0.8 * line.box.area
+        if not (control.role in HOLDS_TEXT and frames_it) and control.box.area < 6 * line.box.area:
             alone = line.box.width < 1.8 * control.box.width
             if line in pictures or (alone and control.score > line.score):
                 beaten.add(line)
             elif alone or line.box.intersection(control.box).area > 0.7 * control.box.area:
                 beaten.add(control)
     controls = [control for control in controls if control not in beaten]
-    for line, holders in zip(lines, centres_inside(controls, lines).T, strict=True):
-        if line in pictures - beaten and not (read[line].text and holders.any()):  # a key's label is taken as read
+    inside = centres_inside(controls, lines)
+    is_label = inside[inside.sum(axis=1) == 1].any(axis=0)  # a key's lone character is taken as read
+    for line, holders, labels in zip(lines, inside.T, is_label, strict=True):
+        if line in pictures and line not in beaten and not (read[line].text and labels):
             beaten.add(line)
             controls += [line.as_icon()] * (not holders.any() and line.box.width < 2 * line.box.height)
     return {line: reading for line, reading in read.items() if line not in beaten}, controls
