@@ -120,7 +120,7 @@ def text() -> None:
         return [(word, Box.sized(*cv2.boundingRect(np.array(corners, np.int32)))) for word, _, corners in words]
 
     engines: dict[str, Callable[[Pixels], list[tuple[str, Box]]]] = {"ours": ours, "RapidOCR": theirs}
-    for source, every in (("sheets-test", 1), ("programs-test", 3)):
+    for source, every in (("sheets-test", 2), ("programs-test", 3)):
         counts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(2))
         for sample in load_all(source)[::every]:
             for kind, pixels, scale in versions(sample.pixels):

@@ -80,7 +80,7 @@ class Reader:
 
 def _gap_near(crop: Pixels, share: float) -> int:
     """The middle of the space near that place. A cut through a letter would have it read twice."""
-    place, reach = round(share * crop.shape[1]), len(crop) // 2
+    place, reach = round(share * Box.of(crop).width), len(crop) // 2
     if share in (0, 1):
         return place
     ink = np.ptp(crop[len(crop) // 8 : -len(crop) // 8, :, 1], axis=0).astype(np.float32)
@@ -90,4 +90,10 @@ def _gap_near(crop: Pixels, share: float) -> int:
 
 
 def _weakest(reading: Reading, start: int, end: int) -> float:
-    return 0 if OTHER in reading.text[start:end] else min(reading.sureness[start:end])
+    word = reading.text[start:end]
+    # Reading one letter twice is the model's likeliest slip, so a repeat has to be surer.
+    repeats = (char == before for char, before in zip(word, f" {word}", strict=False))
+    likelihoods = (
+        sure**3 if repeat else sure for sure, repeat in zip(reading.sureness[start:end], repeats, strict=True)
+    )
+    return 0 if OTHER in word else min(likelihoods)
