@@ -116,7 +116,7 @@ class Executor:
         targets.untouched = False
         before = self._view.frame()
         if spot:
-            await gestures.approach(self._desktop, spot.point)
+            await gestures.approach(self._desktop, spot.point, keys_follow=_is_blind(following))
             if isinstance(action, Type):
                 await self._focus(spot)
             before = before if isinstance(action, Hover) else self._view.frame()

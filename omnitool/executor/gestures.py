@@ -1,25 +1,33 @@
 """The input that each action stands for."""
 
 from contextlib import AbstractAsyncContextManager
+from time import monotonic
 
 from omnitool.actions import Click, Drag, Input, Key, Scroll, Type
 from omnitool.desktop.base import Desktop
 from omnitool.keys import parse_chord
-from omnitool.screen import Point
+from omnitool.screen import Box, Point
 
 VALIDATION_S = 0.25
 """A dialog enables its default button a moment after the last key, and ignores Enter until then."""
-_HOVER_S = 0.04
+_HOVER_S, _SLOW_HOVER_S = 0.04, 0.25
+_HIGHLIGHT_REACH = 24
 _DRAG_STEPS = 8
 _FOCUS_S = 0.15
 _ENTER_S = 0.3
 
 
-async def approach(desktop: Desktop, point: Point) -> None:
-    """Move there and let the highlight show, so that it is not taken for the effect of a click."""
+async def approach(desktop: Desktop, point: Point, keys_follow: bool = False) -> None:
+    """Move there and let the highlight show, so that it is not taken for the effect of a click.
+
+    Keys go wherever that click left the focus, so before them a slow highlight is waited for too.
+    """
     if desktop.pointer != point:
+        before, deadline = desktop.view.frame(), monotonic() + (_SLOW_HOVER_S if keys_follow else _HOVER_S)
         await desktop.move(point)
-        await desktop.view.next_update(_HOVER_S)
+        near = Box(*point, *point).grown(_HIGHLIGHT_REACH)
+        while not desktop.view.changes_since(before, near) and (left := deadline - monotonic()) > 0:
+            await desktop.view.next_update(left)
 
 
 async def focus(desktop: Desktop) -> bool:
