@@ -1,7 +1,7 @@
 """Times a click and 21 typed characters, from the call to the settled screen, on a Tk form in Xvnc.
 
 The baseline does what OmniTool's executor does, less its HTTP hop and its screenshot: a fresh Python process with
-PyAutoGUI for each command, and a pause of 0.7 s after it. It needs the `bench` extra.
+PyAutoGUI for each command, and a pause of 0.7 s after it.
 """
 
 import asyncio

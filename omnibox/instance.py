@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from omnibox import folders
 from omnibox.spec import Credentials, Spec
 from omnitool.errors import DesktopError, InputError, StorageError
-from omnitool.settings import DEFAULT_VM, VM_NAME
+from omnitool.settings.desktop import DEFAULT_VM, VM_NAME
 
 
 class Record(BaseModel):

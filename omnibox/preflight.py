@@ -14,7 +14,7 @@ from omnibox import docker, folders
 from omnibox.instance import Instance, root
 from omnibox.spec import FIRST_PORT, GB, Spec
 from omnitool.errors import DesktopError, InputError, StorageError
-from omnitool.settings import is_loopback
+from omnitool.settings.base import is_loopback
 
 KVM = Path("/dev/kvm")
 TUN = Path("/dev/net/tun")

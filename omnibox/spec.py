@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from omnitool.errors import InputError, explain
-from omnitool.settings import Keyboard
+from omnitool.settings.desktop import Keyboard
 
 GB = 2**30
 WINDOWS_USER = "omni"

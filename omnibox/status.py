@@ -6,7 +6,7 @@ from omnibox import docker, waiting
 from omnibox.instance import Instance, Record
 from omnibox.spec import WINDOWS_USER
 from omnitool.errors import DesktopError
-from omnitool.settings import DEFAULT_VM
+from omnitool.settings.desktop import DEFAULT_VM
 
 
 def describe(vm: Instance, passwords: bool) -> dict[str, Any]:

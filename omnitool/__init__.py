@@ -9,11 +9,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from omnitool.actions import Action as Action
     from omnitool.actions import parse_actions as parse_actions
+    from omnitool.api import resume as resume
+    from omnitool.api import resume_async as resume_async
     from omnitool.api import run as run
     from omnitool.api import run_async as run_async
     from omnitool.desktop.view import View as View
     from omnitool.errors import InputError as InputError
     from omnitool.errors import OmnitoolError as OmnitoolError
+    from omnitool.executor.person import Approval as Approval
+    from omnitool.executor.person import Control as Control
+    from omnitool.executor.person import Person as Person
     from omnitool.images import encode_jpeg as encode_jpeg
     from omnitool.runs.reader import read_run as read_run
     from omnitool.runs.step import Outcome as Outcome
@@ -24,9 +29,10 @@ if TYPE_CHECKING:
 
 _PUBLIC = {
     "actions": ("Action", "parse_actions"),
-    "api": ("run", "run_async"),
+    "api": ("resume", "resume_async", "run", "run_async"),
     "desktop.view": ("View",),
     "errors": ("InputError", "OmnitoolError"),
+    "executor.person": ("Approval", "Control", "Person"),
     "images": ("encode_jpeg",),
     "runs.reader": ("read_run",),
     "runs.step": ("Outcome", "Run", "Step"),

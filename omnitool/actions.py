@@ -1,17 +1,28 @@
 """The actions: one JSON shape for models, `omnitool do` and run folders."""
 
 import json
+import re
 import unicodedata
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, TypeAdapter, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from omnitool.errors import InputError, explain
 from omnitool.keys import MODIFIERS, parse_chord
-from omnitool.screen import Point
+from omnitool.screen import Box, Point
 
 MAX_TEXT = 20_000
 MAX_BATCH = 100
+MAX_CELLS = 500
 
 
 def _target(value: Any) -> int | str | Point:
@@ -44,6 +55,18 @@ def _typable(text: str) -> str:
     return text
 
 
+def _cell(text: str) -> str:
+    if not re.fullmatch(r"([^\x00-\x1f]{1,40}[.!])?[A-Za-z]{1,3}[1-9]\d{0,6}", text):
+        raise ValueError(f"{text!r} is not a cell such as B2 or Sheet2!B2")
+    return text
+
+
+def _one_cell(text: str) -> str:
+    if "\n" in _typable(text) or "\t" in text or len(text) > MAX_TEXT:
+        raise ValueError("a cell takes one line of text, without tabs")
+    return text
+
+
 Target = Annotated[Any, PlainValidator(_target)]
 """A mark (int), a label (str) or a point."""
 
@@ -51,6 +74,10 @@ Button = Literal["left", "middle", "right"]
 Direction = Literal["up", "down", "left", "right"]
 Modifiers = Annotated[str, AfterValidator(_modifiers)]
 Seconds = Annotated[float, Field(ge=0, le=600)]
+Keys = Annotated[str, AfterValidator(_chord)]
+Phrase = Annotated[str, Field(pattern=r"\S", max_length=2000)]
+Cell = Annotated[str, AfterValidator(_cell)]
+CellText = Annotated[str, AfterValidator(_one_cell)]
 
 
 class _Action(BaseModel):
@@ -96,8 +123,38 @@ class Type(_Action):
 
 class Key(_Action):
     action: Literal["key"] = "key"
-    keys: Annotated[str, AfterValidator(_chord)]
+    keys: Keys
     count: int = Field(default=1, ge=1, le=200)
+
+
+class Hold(_Action):
+    """Holds keys down for a time, or while others are pressed."""
+
+    action: Literal["hold"] = "hold"
+    keys: Keys
+    press: tuple[Keys, ...] = Field(default=(), max_length=50)
+    seconds: float = Field(default=0, ge=0, le=60)
+
+
+class SelectText(_Action):
+    """Selects `text`, or from its start to the end of `to`."""
+
+    action: Literal["select_text"] = "select_text"
+    text: Phrase
+    to: Phrase | None = None
+
+
+class SetCells(_Action):
+    action: Literal["set_cells"] = "set_cells"
+    cells: dict[Cell, int | Annotated[float, Field(allow_inf_nan=False)] | CellText] = {}
+    """A string stays text, whatever it looks like."""
+    formulas: dict[Cell, CellText] = {}
+
+    @model_validator(mode="after")
+    def _bounded(self) -> Self:
+        if not 0 < len(self.cells) + len(self.formulas) <= MAX_CELLS:
+            raise ValueError(f'give from 1 to {MAX_CELLS} "cells" or "formulas"')
+        return self
 
 
 class Open(_Action):
@@ -121,20 +178,65 @@ class Expect(_Action):
     seconds: Seconds = 5
 
 
+class Zoom(_Action):
+    """The next request shows this region enlarged."""
+
+    action: Literal["zoom"] = "zoom"
+    region: Box
+
+
+class Note(_Action):
+    action: Literal["note"] = "note"
+    text: Phrase
+
+
+class Read(_Action):
+    action: Literal["read"] = "read"
+    name: str = Field(pattern=r"\S", max_length=100)
+    target: Target
+
+
+class AskUser(_Action):
+    action: Literal["ask_user"] = "ask_user"
+    question: Phrase
+    choices: tuple[Phrase, ...] = Field(default=(), max_length=20)
+    secret: bool = False
+    """The answer becomes a secret, which the model can have typed but never sees."""
+
+
+class Code(_Action):
+    """A `task` for the code agent, or one piece of `python` or `shell` to run."""
+
+    action: Literal["code"] = "code"
+    task: str = Field(default="", max_length=MAX_TEXT)
+    python: str = Field(default="", max_length=MAX_TEXT)
+    shell: str = Field(default="", max_length=MAX_TEXT)
+
+    @model_validator(mode="after")
+    def _one_thing(self) -> Self:
+        if sum(map(bool, (self.task, self.python, self.shell))) != 1:
+            raise ValueError('give one of "task", "python" and "shell"')
+        return self
+
+
 class Done(_Action):
     action: Literal["done"] = "done"
     answer: str = ""
+    lesson: str = ""
 
 
 class Fail(_Action):
     action: Literal["fail"] = "fail"
     reason: str = ""
+    lesson: str = ""
 
 
-Input = Click | Hover | Drag | Scroll | Type | Key
+Input = Click | Hover | Drag | Scroll | Type | Key | Hold
+"""What the pointer and the keyboard can do in one go."""
+Deed = Input | SelectText | SetCells | Open | Switch | Code
 """The actions that send something to the desktop."""
 
-Action = Annotated[Input | Open | Switch | Wait | Expect | Done | Fail, Field(discriminator="action")]
+Action = Annotated[Deed | Wait | Expect | Zoom | Note | Read | AskUser | Done | Fail, Field(discriminator="action")]
 _BATCH: TypeAdapter[list[Action]] = TypeAdapter(Annotated[list[Action], Field(min_length=1, max_length=MAX_BATCH)])
 
 
@@ -174,6 +276,26 @@ def describe(action: Action, target: str | None = None) -> str:
             return words + ", replacing its text" * action.overwrite + ", then Enter" * action.enter
         case Key():
             return f"press {action.keys}" + f" {action.count} times" * (action.count > 1)
+        case Hold():
+            pressing = f" and press {', '.join(action.press)}" if action.press else ""
+            return f"hold {action.keys}{pressing}" + f" for {action.seconds:g} s" * bool(action.seconds)
+        case SelectText():
+            return f"select {_name(action.text)}" + (f" to {_name(action.to)}" if action.to else "")
+        case SetCells():
+            cells = [*action.cells, *action.formulas]
+            return f"set {', '.join(cells[:8])}" + f" and {len(cells) - 8} more cells" * (len(cells) > 8)
+        case Zoom():
+            return f"zoom into {list(action.region)}"
+        case Note():
+            return f"note {_name(action.text)}"
+        case Read():
+            return f"read {_name(action.name)} from {where}"
+        case AskUser():
+            return f"ask {_name(action.question)}"
+        case Code():
+            if action.task:
+                return f"have the code agent do {_name(action.task)}"
+            return f"run {'Python' if action.python else 'shell'} code {_name(action.python or action.shell)}"
         case Open():
             return f"open {_name(target or action.name)}"
         case Switch():

@@ -1,5 +1,6 @@
 """The one exception tree. Every message is a single line that names the cause."""
 
+import asyncio
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -29,6 +30,16 @@ class Surprise(OmnitoolError):
     exit_code = 1
 
 
+class Unsure(Surprise):
+    """An action may or may not have arrived."""
+
+
+class NeedsPerson(Surprise):
+    """Only a person can let the work go on, and there is nobody to ask."""
+
+    exit_code = 3
+
+
 class DesktopError(OmnitoolError):
     """The desktop cannot be started or reached."""
 
@@ -43,6 +54,10 @@ class ModelError(OmnitoolError):
 
 class StorageError(OmnitoolError):
     """The run folder cannot be written."""
+
+
+class Stopped(asyncio.CancelledError):
+    """A cancellation that says why. No handler of errors can carry on after it, and a run ends as `stopped`."""
 
 
 def one_line(text: str) -> str:

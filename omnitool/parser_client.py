@@ -10,7 +10,7 @@ from requests.adapters import HTTPAdapter, Retry
 from omnitool.errors import InputError, ParserError
 from omnitool.images import decode_image, encode_png
 from omnitool.screen import Pixels, Screen
-from omnitool.settings import is_loopback
+from omnitool.settings.base import is_loopback
 
 CONNECT_TIMEOUT_S = 5
 PARSE_TIMEOUT_S = 300  # OmniParser takes minutes on a CPU

@@ -196,6 +196,10 @@ class Screen:
     def box(self) -> Box:
         return Box.of(self.pixels)
 
+    def element_at(self, point: Point) -> Element | None:
+        """The smallest one there."""
+        return min((e for e in self.elements if e.box.holds(point)), key=lambda e: e.box.area, default=None)
+
     def listing(self) -> str:
         """A line for each element: mark, role, text and centre."""
         return "\n".join(f"{mark} {element} {list(element.box.centre)}" for mark, element in enumerate(self.elements))

@@ -47,11 +47,15 @@ def test_endless_unusable_replies_end_the_run(run):
     assert (result.outcome, result.totals.calls) == ("error", 4)
 
 
-def test_a_stalled_ledger_brings_a_new_plan_and_then_stuck(run, model):
+def test_a_stall_brings_a_hint_then_a_reflection_and_a_new_plan_and_then_stuck(run, model):
     looping = act(WAIT, ledger=ledger(is_in_loop=True))
-    result = run(act(WAIT, plan=["old way"]), looping, looping, looping | {"plan": ["new way"]}, *[looping] * 9)
+    replies = [act(WAIT, plan=["old way"]), *[looping] * 3, "Try the menu.", looping | {"plan": ["new way"]}, looping]
+    result = run(*replies)
     assert (result.outcome, len(result.steps), result.plan) == ("stuck", 6, ["new way"])
-    assert ['new "plan"' in model.prompt(index) for index in (2, 3)] == [False, True]
+    assert ["got nowhere" in model.prompt(index) for index in (1, 2)] == [False, True]
+    assert ['new "plan"' in model.prompt(index) for index in (3, 5)] == [False, True]
+    assert result.steps[4].reflection == "Try the menu."
+    assert "Try the menu." in model.prompt(5)
 
 
 def test_a_satisfied_ledger_ends_the_run(run):

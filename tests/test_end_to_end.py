@@ -61,6 +61,7 @@ def test_a_note_is_written_and_saved_and_the_run_is_on_disk(model, sandbox):
         "calls": 3,
         "input_tokens": 300,
         "output_tokens": 30,
+        "cost": 0,
         "seconds": 0,
     }
 
@@ -73,7 +74,7 @@ def test_a_sum_goes_from_the_calculator_into_a_file(model, sandbox, parser_url):
     ]
     run = omnitool.run("Work out the sum", parser_url=parser_url, **model.settings)
 
-    assert run.outcome == "done", run.steps
+    assert run.outcome == "done", [step.recount() for step in run.steps]
     assert (sandbox.places.home / "sum.txt").read_text() == "970"
 
 
@@ -87,7 +88,7 @@ def test_a_folder_is_made_and_a_file_renamed(model, sandbox):
     ]
     run = omnitool.run("Tidy up", **model.settings)
 
-    assert run.outcome == "done", run.steps
+    assert run.outcome == "done", [step.recount() for step in run.steps]
     assert (home / "final.txt").read_text() == "kept"
     assert (home / "Reports").is_dir()
     assert not (home / "draft.txt").exists()

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from omnitool import api
-from omnitool.desktop.local import Stopped, open_local
-from omnitool.errors import DesktopError, InputError, Surprise
+from omnitool.desktop.local import open_local
+from omnitool.errors import DesktopError, InputError, Stopped, Surprise
 from omnitool.keys import parse_chord
 from omnitool.runs.step import Outcome
 from omnitool.screen import Box, Screen

@@ -18,7 +18,7 @@ from omnitool.screen import Screen
 
 async def main():
     pixels = numpy.random.default_rng(0).integers(0, 255, (200, 300, 3), numpy.uint8)
-    record = RunWriter("task", omnitool.Settings())
+    record = RunWriter.create("task", omnitool.Settings())
     print(record.run.folder, flush=True)
     for number in itertools.count(1):
         step = omnitool.Step(number=number, plan=["goal"] * 500)
@@ -45,7 +45,7 @@ def test_a_folder_is_whole_after_kill_9(delay):
 
 def test_runs_in_the_same_second_get_folders_of_their_own_and_no_secret():
     settings = omnitool.Settings(api_key="sk-hidden", vnc_password="hidden")
-    folders = [RunWriter(f"task {number}", settings).run.folder for number in range(5)]
+    folders = [RunWriter.create(f"task {number}", settings).run.folder for number in range(5)]
     assert [omnitool.read_run(folder).task for folder in folders] == [f"task {number}" for number in range(5)]
     assert "hidden" not in (folders[0] / "run.json").read_text()
 
@@ -79,7 +79,7 @@ def test_omnitools_own_folder_opens_though_moved_and_cut_off(tmp_path):
     ],
 )
 def test_a_folder_that_cannot_be_read_says_why(name, text, cause):
-    folder = RunWriter("task", omnitool.Settings()).run.folder
+    folder = RunWriter.create("task", omnitool.Settings()).run.folder
     (folder / name).write_text(text)
     with pytest.raises(omnitool.InputError, match=cause):
         omnitool.read_run(folder)

@@ -14,7 +14,7 @@ from .common import NO_CONSOLE, PYTHON
 _MAX_OUTPUT_BYTES = 65_536
 
 
-def run(code: str, seconds: float, folder: Path) -> dict[str, Any]:
+def run(code: str, seconds: float, folder: Path, environment: dict[str, str] | None = None) -> dict[str, Any]:
     # Files, not pipes: a program that the code leaves running would hold a pipe open.
     with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as output:
         source.write(code.encode())
@@ -25,6 +25,7 @@ def run(code: str, seconds: float, folder: Path) -> dict[str, Any]:
             stdout=output,
             stderr=output,
             cwd=folder,
+            env=environment,
             creationflags=NO_CONSOLE,
             start_new_session=True,
         )

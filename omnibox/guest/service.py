@@ -2,6 +2,7 @@
 
 import base64
 import inspect
+import secrets
 import sys
 import threading
 from collections.abc import Callable
@@ -31,6 +32,7 @@ class Service:
         self._programs: dict[str, list[str]] = settings.get("programs", {})
         self._viewers: dict[str, list[str]] = settings.get("viewers", {})
         self._abilities = ["files", "open", *system.abilities()] + ["code"] * (settings.get("allow_code") is True)
+        self._boot = secrets.token_hex(8)
         self._tree = Tree()
         self._keyboard = threading.Lock()
         self._requests: dict[str, tuple[str | None, Callable[..., Any]]] = {
@@ -73,6 +75,7 @@ class Service:
             "abilities": self._abilities,
             "folder": str(self._folder.root),
             "programs": list(self._all_programs())[:200],
+            "boot": self._boot,
         }
 
     def type(self, text: str) -> None:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from omnitool.cli import desktop, tasks, vm
+from omnitool.cli import desktop, doctor, export, gym, history, mcp, models, routines, tasks, ui, vm
 from omnitool.errors import OmnitoolError, one_line
 
 app = typer.Typer(
@@ -14,8 +14,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (tasks.ui, tasks.run, desktop.look, desktop.do, desktop.parse, desktop.doctor):
-    app.command()(command)
+for module in (ui, tasks, desktop, models, routines, history, export, gym, mcp, doctor):
+    app.add_typer(module.commands)
 app.add_typer(desktop.sandbox, name="sandbox")
 app.add_typer(vm.vm, name="vm")
 

@@ -1,4 +1,4 @@
-"""The commands that need no model: look, do, parse, doctor and sandbox."""
+"""The commands that need no model: look, do, parse and sandbox."""
 
 import json
 from pathlib import Path
@@ -7,30 +7,28 @@ from typing import Annotated
 import typer
 
 from omnitool.cli import options
-from omnitool.errors import InputError, OmnitoolError, Surprise, one_line
+from omnitool.errors import InputError, NeedsPerson, Surprise, one_line
 
+commands = typer.Typer()
 sandbox = typer.Typer(help="Keep the sandbox desktop running between commands.")
 
 
+@commands.command()
+@options.taking(options.DESKTOP, options.PARSER, {"secret": options.GUARDS["secret"]})
 def look(
     context: typer.Context,
-    desktop: options.Desktop = None,
-    guest_url: options.GuestUrl = None,
-    parser_url: options.ParserUrl = None,
-    icon_folder: options.IconFolder = None,
     as_json: options.Json = False,
 ) -> None:
     """List what is on the desktop, and save a marked screenshot."""
     from omnitool import wiring
     from omnitool.cli import last_look
-    from omnitool.executor.executor import Executor
     from omnitool.screen import Screen
 
     settings = options.settings_from(context)
 
     async def see() -> Screen:
         async with wiring.open_desktop(settings) as opened:
-            return (await Executor(opened, wiring.make_parser(settings)).look()).screen
+            return (await wiring.make_executor(settings, opened).look()).screen
 
     screen = options.run_until_stopped(see())
     raw, marked = last_look.save(settings.desktop, screen)
@@ -42,47 +40,44 @@ def look(
         print(f"{screen.listing()}\nMarked screenshot: {marked}")
 
 
+@commands.command()
+@options.taking(options.DESKTOP, options.PARSER, options.GUARDS)
 def do(
     context: typer.Context,
     actions: Annotated[list[str], typer.Argument(help="""Such as '{"action": "click", "target": "OK"}'""")],
-    desktop: options.Desktop = None,
-    sandbox_internet: options.Internet = None,
-    keyboard: options.Keyboard = None,
-    guest_url: options.GuestUrl = None,
-    allow_code: options.AllowCode = None,
-    parser_url: options.ParserUrl = None,
-    icon_folder: options.IconFolder = None,
     as_json: options.Json = False,
 ) -> None:
     """Run actions in order, stopping at the first surprise."""
     from omnitool import wiring
     from omnitool.actions import Fail, parse_actions
     from omnitool.cli import last_look
-    from omnitool.executor.executor import Executor
+    from omnitool.cli.terminal import terminal_control
 
     settings, batch = options.settings_from(context), parse_actions(*actions)
     has_marks = any(isinstance(getattr(action, field, None), int) for action in batch for field in ("target", "to"))
     seen = last_look.load(settings.desktop) if has_marks else None
 
     async def act() -> None:
+        oversight = wiring.make_oversight(settings, terminal_control())
         async with wiring.open_desktop(settings) as opened:
             remaining = iter(batch)
-            async for effect in Executor(opened, wiring.make_parser(settings)).run(batch, seen):
+            async for effect in wiring.make_executor(settings, opened, oversight=oversight).run(batch, seen):
                 failed = isinstance(next(remaining), Fail) or effect.surprise
                 if as_json or not failed:
                     print(effect.model_dump_json() if as_json else one_line(str(effect)), flush=True)
                 if failed:
-                    raise Surprise(str(effect))
+                    raise (NeedsPerson if effect.guard == "unattended" else Surprise)(str(effect))
 
-    options.run_until_stopped(act())
+    with wiring.hold_desktop(settings):
+        options.run_until_stopped(act())
 
 
+@commands.command()
+@options.taking(options.PARSER)
 def parse(
     context: typer.Context,
     image: Path,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Save the marked image as PNG.")] = None,
-    parser_url: options.ParserUrl = None,
-    icon_folder: options.IconFolder = None,
     as_json: options.Json = False,
 ) -> None:
     """List the elements in a screenshot."""
@@ -101,42 +96,9 @@ def parse(
     print(json.dumps({"parsed_content_list": screen.to_wire()}) if as_json else screen.listing())
 
 
-def doctor(
-    context: typer.Context,
-    desktop: options.Desktop = None,
-    keyboard: options.Keyboard = None,
-    guest_url: options.GuestUrl = None,
-    allow_code: Annotated[
-        bool | None, typer.Option("--allow-code", help="Let the helper open a scratch window to click and type in.")
-    ] = None,
-    parser_url: options.ParserUrl = None,
-    icon_folder: options.IconFolder = None,
-    as_json: options.Json = False,
-) -> None:
-    """Check the desktop, the parser and the guest helper."""
-    from omnitool.doctor import check_all
-
-    settings = options.settings_from(context)
-
-    async def failures() -> list[str]:
-        failed = []
-        async for finding in check_all(settings):
-            verdict = {True: "ok", False: "FAILED", None: "skipped"}[finding.ok]
-            facts = {"name": finding.name, "ok": finding.ok, "detail": finding.detail}
-            line = one_line(f"{verdict:<8}{finding.name}: {finding.detail}")
-            print(json.dumps(facts) if as_json else line, flush=True)
-            if finding.ok is False:
-                failed.append(finding.name)
-        return failed
-
-    if failed := options.run_until_stopped(failures()):
-        raise OmnitoolError(f"These checks failed: {', '.join(failed)}.")
-
-
 @sandbox.command()
-def start(
-    context: typer.Context, sandbox_internet: options.Internet = None, allow_code: options.AllowCode = None
-) -> None:
+@options.taking(options.SANDBOX)
+def start(context: typer.Context) -> None:
     """Start the sandbox and leave it running."""
     from omnitool import wiring
 

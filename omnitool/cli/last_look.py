@@ -6,6 +6,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from omnitool.desktop.view import Frame
 from omnitool.errors import InputError, StorageError
 from omnitool.executor.eyes import Sight
 from omnitool.images import decode_image, encode_png
@@ -34,6 +35,8 @@ def load(desktop: str) -> Sight:
     folder = _folder(desktop)
     try:
         pixels = decode_image((folder / "screen.png").read_bytes())
-        return Sight(Screen.from_wire(pixels, json.loads((folder / "elements.json").read_text()), pixels), taken=0)
+        return Sight(
+            Screen.from_wire(pixels, json.loads((folder / "elements.json").read_text()), pixels), Frame(pixels, 0)
+        )
     except (OSError, ValueError):
         raise InputError("A number is a mark from `omnitool look`, and this desktop has not been looked at.") from None

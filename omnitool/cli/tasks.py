@@ -1,98 +1,115 @@
-"""The commands that do tasks: ui and run."""
+"""The commands that do tasks: run and resume."""
 
 import json
+import shlex
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from omnitool.cli import options
+from omnitool.cli.models import MODEL
 from omnitool.errors import one_line
 
 if TYPE_CHECKING:
     from omnitool.runs.step import Run
     from omnitool.settings import Settings
 
-
-def ui(
-    context: typer.Context,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1; 0 picks a free one.")] = 7888,
-    desktop: options.Desktop = None,
-    sandbox_internet: options.Internet = None,
-    keyboard: options.Keyboard = None,
-    guest_url: options.GuestUrl = None,
-    allow_code: options.AllowCode = None,
-    model: options.Model = None,
-    base_url: options.BaseUrl = None,
-    parser_url: options.ParserUrl = None,
-    icon_folder: options.IconFolder = None,
-    run_folder: options.RunFolder = None,
-    max_steps: options.MaxSteps = None,
-    max_seconds: options.MaxSeconds = None,
-    windows_host_url: Annotated[
-        str | None, typer.Option("--windows-host-url", "--windows_host_url", help="A VM's own viewer, to link to.")
-    ] = None,
-) -> None:
-    """Serve the browser UI."""
-    from omnitool import wiring
-
-    settings = options.settings_from(context)
-    if settings.model:
-        wiring.model_address(settings)
-    _say_where(settings)
-
-    from gradio_ui.server import serve
-
-    serve(settings, port)
+commands = typer.Typer()
+TASK = (options.DESKTOP, MODEL, options.PARSER, options.RUN_FOLDER, options.BUDGETS, options.CHECKS, options.GUARDS)
+_HOW_SURE = {
+    "verified": "Verified by the text on the final screen.",
+    "judged": "Verified by a model that judged the final screen.",
+    "claimed": "Not verified: this is the agent's own word.",
+}
 
 
-def run(
-    context: typer.Context,
-    task: str,
-    desktop: options.Desktop = None,
-    sandbox_internet: options.Internet = None,
-    keyboard: options.Keyboard = None,
-    guest_url: options.GuestUrl = None,
-    allow_code: options.AllowCode = None,
-    model: options.Model = None,
-    base_url: options.BaseUrl = None,
-    parser_url: options.ParserUrl = None,
-    icon_folder: options.IconFolder = None,
-    run_folder: options.RunFolder = None,
-    max_steps: options.MaxSteps = None,
-    max_seconds: options.MaxSeconds = None,
-    as_json: options.Json = False,
-) -> None:
+@commands.command()
+@options.taking(*TASK)
+def run(context: typer.Context, task: str, as_json: options.Json = False) -> None:
     """Do a task and leave a run folder."""
     from omnitool import api
+    from omnitool.cli.terminal import terminal_control
 
     settings = options.settings_from(context)
 
-    def report(run: "Run") -> None:
+    async def attended() -> "Run":
+        return await api.run_async(task, settings, _Reporter(as_json), control=terminal_control())
+
+    _exit_with(options.run_until_stopped(attended()))
+
+
+@commands.command()
+@options.taking(options.SANDBOX, MODEL, options.PARSER, options.BUDGETS, options.CHECKS, options.GUARDS)
+def resume(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="RUN")],
+    message: Annotated[str, typer.Option(help="An answer to the agent's question, or more to do.")] = "",
+    as_json: options.Json = False,
+) -> None:
+    """Go on with an unfinished run, on its desktop and with its settings."""
+    from omnitool import api
+    from omnitool.cli.terminal import terminal_control
+
+    async def attended() -> "Run":
+        control = terminal_control()
+        control.tell(message)
+        return await api.resume_async(folder, options.given(context), _Reporter(as_json), control=control)
+
+    _exit_with(options.run_until_stopped(attended()))
+
+
+def _exit_with(run: "Run") -> None:
+    assert run.outcome
+    raise typer.Exit(run.outcome.exit_code)
+
+
+class _Reporter:
+    def __init__(self, as_json: bool) -> None:
+        self._as_json, self._started = as_json, False
+        self._notices = 0
+
+    def __call__(self, run: "Run") -> None:
+        for notice in run.notices[self._notices :] if self._started else ():
+            print(notice, file=sys.stderr if self._as_json else sys.stdout)
         if run.outcome == "error":
             print(f"Error: {run.answer}", file=sys.stderr)
-        if as_json:
-            if run.outcome:
-                print(json.dumps(run.model_dump(mode="json") | {"folder": str(run.folder)}))
-        elif run.outcome:
-            print(f"{run.outcome}: {one_line(run.answer)}" if run.outcome != "error" else run.outcome)
-        elif run.steps:
-            step = run.steps[-1]
-            for line in (f"Step {step.number}  {step.reasoning}", *(f"  - {effect}" for effect in step.effects)):
-                print(" " * line.startswith(" ") * 2 + one_line(line), flush=True)
-        else:
-            _say_where(settings)
-            print(f"Run folder: {run.folder}", flush=True)
-
-    finished = options.run_until_stopped(api.run_async(task, settings, report))
-    assert finished.outcome
-    raise typer.Exit(finished.outcome.exit_code)
+        if self._as_json and run.outcome:
+            print(json.dumps(run.model_dump(mode="json") | {"folder": str(run.folder)}))
+        elif not self._as_json:
+            lines = _ending(run) if run.outcome else _latest_step(run) if self._started else _opening(run)
+            print("\n".join(" " * line.startswith(" ") * 2 + one_line(line) for line in lines), flush=True)
+        self._started, self._notices = True, len(run.notices)
 
 
-def _say_where(settings: "Settings") -> None:
+def _opening(run: "Run") -> list[str]:
+    from omnitool.settings import Settings
+
+    return [*where(Settings.resumed(run.settings, {})), f"Model: {run.settings['model']}", f"Run folder: {run.folder}"]
+
+
+def _latest_step(run: "Run") -> list[str]:
+    step = run.steps[-1]
+    results = [*map(str, step.effects), *(f"check: {check.reason}" for check in step.checks)]
+    return [f"Step {step.number}  {step.reasoning}", *(f"  - {result}" for result in results)]
+
+
+def _ending(run: "Run") -> list[str]:
+    totals = run.totals
+    cost = "cost unknown" if totals.cost is None else f"${totals.cost:.4f}"
+    lines = [f"{name} = {reading.value}" for name, reading in run.values.items()]
+    lines.append(f"{totals.steps} steps, {totals.calls} model calls, {totals.seconds:.1f} s, {cost}")
+    if run.verification:
+        lines.append(_HOW_SURE[run.verification])
+    if run.outcome == "needs_user":
+        lines.append(f"To go on, run this in a terminal: omnitool resume {shlex.quote(str(run.folder))}")
+    return [*lines, "error" if run.outcome == "error" else f"{run.outcome}: {run.answer}"]
+
+
+def where(settings: "Settings") -> list[str]:
     from omnitool import wiring
 
     if settings.desktop == "sandbox":
-        print(f"The sandbox's home: {wiring.sandbox(settings).places.home}")
-    elif settings.desktop.startswith("omnibox"):
-        print(f"Desktop: {settings.desktop}")
+        return [f"The sandbox's home: {wiring.sandbox(settings).places.home}"]
+    return [f"Desktop: {settings.desktop}"] * settings.desktop.startswith("omnibox")

@@ -35,6 +35,8 @@ class About(BaseModel, frozen=True):
     folder: Line = ""
     """The one folder that files go into and come out of."""
     programs: tuple[Line, ...] = Field(default=(), max_length=500)
+    boot: Line = ""
+    """New at each start of the helper, and so of its desktop."""
 
 
 class Node(BaseModel, frozen=True):

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from omnitool.desktop.layouts import DIGIT_ROW, NAMED, SHIFT, Key, Layout
 from omnitool.desktop.rfb_qemu import CAPS_LOCK, NUM_LOCK, QemuExtensions
 from omnitool.desktop.view import View
-from omnitool.errors import Surprise
+from omnitool.errors import Surprise, Unsure
 from omnitool.keys import Chord
 
 EVENT_GAP_S = 0.01
@@ -101,7 +101,7 @@ class QemuKeyboard:
         if await self._toggle(NUM_LOCK, _STALL_S if self._answers else _LIGHT_S):
             self._answers = True
         elif self._answers:
-            raise Surprise("the guest stopped taking keys, so the text arrived in part; check the screen")
+            raise Unsure("the guest stopped taking keys, so the text arrived in part; check the screen")
         else:
             self._answers, self._gap = False, 2 * EVENT_GAP_S
 

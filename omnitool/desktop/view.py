@@ -24,6 +24,7 @@ _TICKS_TO_LEARN = 3
 _TICK_GAP_S = 0.35
 _FORGET_S = 1.6
 _TICKER_MARGIN = 24  # a clock's other digits
+_CLOCK_MARGIN = 6
 _MAX_TICKERS = 64
 
 
@@ -53,6 +54,8 @@ class View:
         self.version = 0
         self.lag = 0.0
         """How long a change may take to be sent, on a desktop that polls its screen."""
+        self.clocks: list[Box] = []
+        """Places that are known to change by themselves, however seldom."""
         self._last_motion = 0.0
         self._resized = self._went_blank = -inf
         self._tickers: list[_Ticker] = []
@@ -85,7 +88,12 @@ class View:
         """What differs from the frame, apart from carets and what was ticking already."""
         tickers = [ticker for ticker in self._live_tickers() if ticker.born < frame.taken]
         regions = changed_regions(frame.pixels, self.pixels, within)
+        clocks = [clock.grown(_CLOCK_MARGIN) for clock in self.clocks if frame.taken]
+        regions = [region for region in regions if not any(clock.covers(region) for clock in clocks)]
         return [region for region in regions if not any(ticker.explains(region) for ticker in tickers)]
+
+    def ticking(self) -> tuple[Box, ...]:
+        return *self.clocks, *(ticker.box for ticker in self._live_tickers() if ticker.explains(ticker.box))
 
     async def next_update(self, timeout: float) -> None:
         with suppress(TimeoutError):

@@ -16,7 +16,7 @@ from omnitool.desktop.rfb import RfbConnection
 from omnitool.desktop.typing_route import TypingRoute
 from omnitool.desktop.view import View
 from omnitool.desktop.vnc_link import RECONNECT_TIMEOUT_S, Endpoint, VncLink
-from omnitool.errors import Surprise
+from omnitool.errors import Surprise, Unsure
 from omnitool.keys import Chord, keysym, with_shift
 from omnitool.screen import Box, Point
 
@@ -203,7 +203,7 @@ class VncDesktop:
             connection.close()
         if connection.closed:
             await self._link.live()
-            raise Surprise("the connection to the desktop broke, so the action may have arrived in part or not at all")
+            raise Unsure("the connection to the desktop broke, so the action may have arrived in part or not at all")
 
 
 async def _let_tablet_catch_up(connection: RfbConnection) -> None:

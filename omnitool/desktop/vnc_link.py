@@ -13,7 +13,7 @@ from omnitool.desktop.rfb_handshake import handshake
 from omnitool.desktop.rfb_qemu import REFRESH_S
 from omnitool.desktop.view import View
 from omnitool.errors import DesktopError
-from omnitool.settings import is_loopback
+from omnitool.settings.base import is_loopback
 
 CONNECT_TIMEOUT_S = 8
 RECONNECT_TIMEOUT_S = 10

@@ -1,13 +1,14 @@
 """What a guest helper adds. It may be absent, late or hung, and none of that may hold up a step or end a run."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from time import monotonic
 
 from omnitool.actions import Open, Switch
 from omnitool.desktop.guest import About, Guest, Node
-from omnitool.errors import DesktopError, Surprise
+from omnitool.errors import DesktopError, Surprise, Unsure
 from omnitool.screen import Screen
 
 TREE_WAIT_S = 0.25
@@ -19,6 +20,14 @@ _OPENING_S = 10
 _POLL_S = 0.05
 
 
+@dataclass(frozen=True)
+class Told:
+    """About the window in front."""
+
+    nodes: Sequence[Node] = ()
+    title: str = ""
+
+
 class Extras:
     def __init__(self, guest: Guest | None) -> None:
         self.about: About | None = None
@@ -26,10 +35,10 @@ class Extras:
         self._guest = guest
         self._impatient_until = 0.0
 
-    async def beside(self, parsing: Awaitable[Screen]) -> tuple[Screen, list[Node]]:
+    async def beside(self, parsing: Awaitable[Screen]) -> tuple[Screen, Told]:
         """The parsed screen, and the tree if it came in time."""
         if not self._guest:
-            return await parsing, []
+            return await parsing, Told()
         began, reading = monotonic(), asyncio.create_task(self._read(self._guest))
         try:
             screen = await parsing
@@ -37,19 +46,20 @@ class Extras:
                 await asyncio.wait([reading], timeout=max(0, began + TREE_WAIT_S - monotonic()))
                 if not reading.done():
                     self._impatient_until = monotonic() + _IMPATIENT_S
-            return screen, reading.result() if reading.done() else []
+            return screen, reading.result() if reading.done() else Told()
         finally:
             reading.cancel()
 
-    async def _read(self, guest: Guest) -> list[Node]:
+    async def _read(self, guest: Guest) -> Told:
         try:
             self.about = self.about or await guest.about()
-            return await guest.tree() if "tree" in self.about.abilities else []
+            title = (await guest.front())[1] if "switch" in self.about.abilities else ""
+            return Told(await guest.tree() if "tree" in self.about.abilities else [], title)
         except DesktopError:
             self.about = None
         except Surprise:
             pass
-        return []
+        return Told()
 
     async def require(self, action: Open | Switch) -> Guest:
         if self._guest:
@@ -76,4 +86,4 @@ async def bring_up(guest: Guest, action: Open | Switch) -> tuple[str, bool]:
             await asyncio.sleep(_POLL_S)
         return name, True
     except DesktopError as error:
-        raise Surprise(f"the action may or may not have arrived: {error}") from None
+        raise Unsure(f"the action may or may not have arrived: {error}") from None

@@ -1,39 +1,74 @@
-"""Parsed views of the live screen."""
+"""Parsed views of the live screen, with secrets masked."""
 
+import asyncio
+import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from time import monotonic
+
+from xxhash import xxh3_64_hexdigest
 
 from omnitool.desktop.changes import is_window_sized
 from omnitool.desktop.guest import About
 from omnitool.desktop.view import Frame, View
 from omnitool.executor.extras import Extras
+from omnitool.executor.masking import Masker
 from omnitool.executor.tree import improved
 from omnitool.parser import Parser
-from omnitool.screen import Screen
+from omnitool.screen import Box, Element, Screen
 
 _LOOKS = 3
 _LONG_QUIET_S = 0.3  # a window comes in stages, and the gaps between them are shorter than this
+_TIME = re.compile(r"(\w+\.?,? ){0,3}\d{1,2}:\d\d(:\d\d)?( ?[AaPp][Mm])?( [\d./-]+)?")
+_PANEL = 0.07  # of the screen's height
 
 
 @dataclass(frozen=True)
 class Sight:
     screen: Screen
-    taken: float
+    frame: Frame
+    """The pixels as they are, for telling what has changed. They may show a secret."""
     parse_seconds: float = 0
     helper: About | None = None
     """What the guest helper offers, if one answered."""
+    title: str = ""
+    """Of the window in front, if the helper told it."""
+    ticking: tuple[Box, ...] = ()
+    """Clocks, and whatever else changes by itself."""
 
-    @property
-    def frame(self) -> Frame:
-        return Frame(self.screen.pixels, self.taken)
+    @cached_property
+    def wording(self) -> str:
+        """The same for screens that read the same."""
+        steady = (e for e in self.screen.elements if not any(map(e.box.overlaps, self.ticking)))
+        return xxh3_64_hexdigest(repr(sorted(element.text for element in steady if element.text)).encode())
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for screens that look the same."""
+        pixels = self.screen.pixels[::2, ::2].copy()
+        for left, top, right, bottom in self.ticking:
+            # On a coarse grid, since a clock's box changes with its digits.
+            Box(left // 64 * 32 - 32, top // 64 * 32, right // 64 * 32 + 64, bottom // 64 * 32 + 32).crop(pixels)[:] = 0
+        return xxh3_64_hexdigest(pixels.tobytes())
 
 
 class Eyes:
-    def __init__(self, view: View, parser: Parser, extras: Extras) -> None:
-        self.view = view
+    def __init__(self, view: View, parser: Parser, extras: Extras, masker: Masker) -> None:
+        self.view, self.masker = view, masker
         self.last: Sight | None = None
         self._parser, self._extras = parser, extras
         self._parsed: Screen | None = None
+
+    @property
+    def screen_box(self) -> Box:
+        return Box.of(self.view.pixels)
+
+    async def current(self, exact: bool = False) -> Sight:
+        """The last look, if the screen is still the same: but for carets and clocks, or with `exact` in every pixel."""
+        last = self.last
+        if last and (last.frame.pixels is self.view.pixels or not (exact or self.view.changes_since(last.frame))):
+            return last
+        return await self.look()
 
     async def look(self) -> Sight:
         """The screen, parsed. If a window comes or goes during the parse, it looks again."""
@@ -41,12 +76,15 @@ class Eyes:
         for _ in range(_LOOKS):
             await self.view.still()
             frame = self.view.frame()
-            screen, nodes = await self._extras.beside(self._parse(frame))
+            screen, told = await self._extras.beside(self._parse(frame))
             changes = self.view.changes_since(frame)
             # Where the screen has moved on since the frame, so may the tree.
-            screen = improved(screen, [node for node in nodes if not any(map(node.box.overlaps, changes))])
+            screen = improved(screen, [node for node in told.nodes if not any(map(node.box.overlaps, changes))])
+            if self.masker.needed:
+                screen = await asyncio.to_thread(self.masker.mask, screen)
+            self.view.clocks = [element.box for element in screen.elements if _is_clock(element, screen.box)]
             seconds += monotonic() - frame.taken
-            self.last = sight = Sight(screen, frame.taken, seconds, self._extras.about)
+            self.last = sight = Sight(screen, frame, seconds, self._extras.about, told.title, self.view.ticking())
             if not any(map(is_window_sized, changes)):
                 break
         return sight
@@ -58,9 +96,17 @@ class Eyes:
 
     async def look_at_rest(self) -> Sight:
         """For a model, whose time is too dear to spend on a half-drawn window. The parse overlaps the wait."""
-        sight = await self.look()
+        earlier, sight = self.last, await self.look()
+        if earlier and earlier.frame.pixels is sight.frame.pixels:  # parsed already, to read the last action's effect
+            sight = replace(sight, parse_seconds=max(earlier.parse_seconds, sight.parse_seconds))
         await self.view.still(_LONG_QUIET_S)
         if not self.view.changes_since(sight.frame):
             return sight
         again = await self.look()
         return replace(again, parse_seconds=sight.parse_seconds + again.parse_seconds)
+
+
+def _is_clock(element: Element, screen: Box) -> bool:
+    """A panel's clock, which ticks too seldom to be learned. A time elsewhere may be an action's result."""
+    in_panel = not _PANEL < element.box.centre[1] / screen.height < 1 - _PANEL
+    return in_panel and element.role != "field" and bool(_TIME.fullmatch(element.text))

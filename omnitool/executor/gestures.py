@@ -1,20 +1,18 @@
 """The input that each action stands for."""
 
+import asyncio
 from contextlib import AbstractAsyncContextManager
 from time import monotonic
 
-from omnitool.actions import Click, Drag, Input, Key, Scroll, Type
+from omnitool.actions import Click, Drag, Hold, Input, Key, Scroll, Type
 from omnitool.desktop.base import Desktop
 from omnitool.keys import parse_chord
 from omnitool.screen import Box, Point
 
-VALIDATION_S = 0.25
-"""A dialog enables its default button a moment after the last key, and ignores Enter until then."""
 _HOVER_S, _SLOW_HOVER_S = 0.04, 0.25
 _HIGHLIGHT_REACH = 24
 _DRAG_STEPS = 8
 _FOCUS_S = 0.15
-_ENTER_S = 0.3
 
 
 async def approach(desktop: Desktop, point: Point, keys_follow: bool = False) -> None:
@@ -38,7 +36,7 @@ async def focus(desktop: Desktop) -> bool:
 
 
 async def perform(desktop: Desktop, action: Input, drop_at: Point | None) -> None:
-    """Send the action's input. The pointer is at its target already."""
+    """Send a stroke's input. The pointer is at its target already."""
     match action:
         case Click():
             async with _holding(desktop, action.hold):
@@ -55,22 +53,16 @@ async def perform(desktop: Desktop, action: Input, drop_at: Point | None) -> Non
                 await desktop.press(("ctrl", "a"))
                 if not action.text:
                     await desktop.press(("backspace",))
-            await _type(desktop, action.text + "\n" * action.enter)
+            await desktop.type(action.text)
         case Key():
             for _ in range(action.count):
                 await desktop.press(parse_chord(action.keys))
-
-
-async def _type(desktop: Desktop, text: str) -> None:
-    body = text.removesuffix("\n")
-    before = desktop.view.frame()
-    await desktop.type(body)
-    if body != text:
-        if body:
-            await desktop.view.settle(before, VALIDATION_S, VALIDATION_S)
-        typed = desktop.view.frame()
-        await desktop.press(("enter",))
-        await desktop.view.settle(typed, _ENTER_S)  # or the typed text would pass for Enter's effect
+        case Hold():
+            async with _holding(desktop, action.keys):
+                for keys in action.press:
+                    await desktop.press(parse_chord(keys))
+                    await desktop.view.next_update(_HOVER_S)
+                await asyncio.sleep(action.seconds)
 
 
 async def _drag(desktop: Desktop, start: Point, end: Point) -> None:

@@ -19,6 +19,14 @@ def plain(text: str) -> str:
     return re.sub(r"(?<=\w)\s*(:|\.{2,})$", "", text)
 
 
+def skeleton(text: str) -> str:
+    """The same for texts that differ only as a reader of pixels errs: in accents, case, spaces, quotes, look-alikes."""
+    letters = unicodedata.normalize("NFD", plain(text).casefold())
+    return "".join(char for char in letters if not (unicodedata.combining(char) or char in " _'\"`")).translate(
+        _LOOK_ALIKE
+    )
+
+
 def _as_misread(text: str) -> str:
     text = plain(text).casefold().replace(" ", "")
     return text.translate(_LOOK_ALIKE) if len(text) > 1 else text
@@ -78,6 +86,13 @@ def control_beside(screen: Screen, caption: Element, for_typing: bool = True) ->
     reaches = [(after, 20 * box.height), (below, box.height)]
     fields = [e for e, reach in reaches if e and e.role in ("field", "dropdown") and box.distance(e.box) <= reach]
     return fields[0] if fields else None
+
+
+def caption_of(field: Element, screen: Screen) -> str:
+    """What a field is called: by the program, by the text beside it, or else by the hint that it shows."""
+    nearest = sorted((e for e in screen.elements if e.text and e is not field), key=lambda e: e.box.distance(field.box))
+    captions = (text.text for text in nearest[:8] if control_beside(screen, text) == field)
+    return field.label or next(captions, field.text)
 
 
 def shows_text(screen: Screen, text: str) -> bool:

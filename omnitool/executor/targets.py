@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from time import monotonic
 
 from omnitool.actions import Target
-from omnitool.desktop.changes import is_window_sized
 from omnitool.errors import Surprise
 from omnitool.executor.eyes import Eyes, Sight
 from omnitool.executor.labels import find_label
@@ -60,7 +59,7 @@ class Targets:
         around = landmarks(element, seen.screen, self.untouched)
         if not self._changed(seen, element.box, *(other.box for other in around)):
             return Spot.on(element)
-        now = await self.eyes.look()
+        now = await self.eyes.current()
         if found := find_again(element, seen.screen, now.screen, self.untouched):
             return Spot.on(found)
         raise Surprise(f"{Spot.on(element)} is gone, or what surrounds it has changed")
@@ -73,27 +72,16 @@ class Targets:
                 pass  # it may have come since
             else:
                 return await self._again(self.seen, element)
-        elif spot := self._label_without_parsing(label, for_typing):
-            return spot
         deadline = monotonic() + self.patience
+        now = await self.eyes.current()
         while True:
-            now = await self.eyes.look()
             try:
                 return Spot.on(find_label(now.screen, label, for_typing))
             except Surprise:
                 # The window that the last action asked for may be slow to open.
                 if monotonic() > deadline or not await self.eyes.view.settle(now.frame, deadline - monotonic()):
                     raise
-
-    def _label_without_parsing(self, label: str, for_typing: bool) -> Spot | None:
-        """The last parse still serves if the control is as it was and no window has come or gone."""
-        if not (last := self.eyes.last) or any(map(is_window_sized, self.eyes.view.changes_since(last.frame))):
-            return None
-        try:
-            element = find_label(last.screen, label, for_typing)
-        except Surprise:
-            return None
-        return None if element.role != "button" or self._changed(last, element.box) else Spot.on(element)
+            now = await self.eyes.look()
 
     def _changed(self, sight: Sight, *boxes: Box) -> bool:
         return any(self.eyes.view.changes_since(sight.frame, box) for box in boxes)

@@ -4,15 +4,13 @@ The tree can be stale, and can list what is hidden. So it adds and removes no el
 only to a spelling that the pixels bear out.
 """
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
 from omnitool.desktop.guest import Node
-from omnitool.executor.labels import plain
+from omnitool.executor.labels import skeleton
 from omnitool.screen import CHOICE_ROLES, VALUE_ROLES, Element, Screen, State
 
-_LOOK_ALIKE = str.maketrans("il|o", "1110", " _'\"`")
 _INSIDE = 0.7
 _SAME_BOX = 0.5
 _LINES_IN_ONE_LINE_FIELD = 3
@@ -75,10 +73,4 @@ def _as_switch(node: Node) -> tuple[State, ...]:
 
 
 def _reads_as(seen: str, said: str) -> bool:
-    """Whether the two differ only as a reader of pixels errs: in accents, case, spaces, quotes and look-alikes."""
-    return bool(seen) and _skeleton(seen) == _skeleton(said) != ""
-
-
-def _skeleton(text: str) -> str:
-    letters = unicodedata.normalize("NFD", plain(text).casefold())
-    return "".join(char for char in letters if not unicodedata.combining(char)).translate(_LOOK_ALIKE)
+    return bool(seen) and skeleton(seen) == skeleton(said) != ""

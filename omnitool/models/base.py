@@ -1,7 +1,7 @@
 """The Model seam."""
 
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel
 
@@ -21,6 +21,8 @@ class Usage(BaseModel, frozen=True):
     calls: int = 0
     input_tokens: int | None = 0
     output_tokens: int | None = 0
+    cost: float | None = 0
+    """In US dollars; None if a price or a count is unknown."""
 
     def __add__(self, other: "Usage") -> "Usage":
         pairs = ((name, count, getattr(other, name)) for name, count in self)
@@ -32,6 +34,15 @@ class Completion:
     text: str
     usage: Usage
     cut_off: bool = False
+
+
+class Meter(Protocol):
+    """Hears of every call to any model, whether or not it leads to a step."""
+
+    def add_usage(self, usage: Usage) -> None: ...
+
+    def add_exchange(self, exchange: dict[str, Any]) -> None:
+        """One HTTP request and its answer, without keys."""
 
 
 class Model(Protocol):

@@ -9,8 +9,8 @@ import openai
 
 from omnitool.errors import ModelError
 from omnitool.images import encode_jpeg
-from omnitool.models.base import Completion, Message, Usage
-from omnitool.settings import is_loopback
+from omnitool.models.base import Completion, Message, Meter, Usage
+from omnitool.settings.base import is_loopback
 
 TIMEOUT = httpx2.Timeout(600, connect=10)  # a local model on a CPU takes minutes
 RETRIES = 3
@@ -18,7 +18,8 @@ _OWN_HEADERS = ("host", "accept", "accept-encoding", "connection", "content-type
 
 
 class ChatCompletions:
-    def __init__(self, name: str, base_url: str, api_key: str | None) -> None:
+    def __init__(self, name: str, base_url: str, api_key: str | None, meter: Meter | None) -> None:
+        self._meter = meter
         self._name, self._base_url, self._api_key = name, base_url, api_key
         http = httpx2.AsyncClient(
             trust_env=not is_loopback(urlsplit(base_url).hostname),  # no proxy for this machine
@@ -35,7 +36,7 @@ class ChatCompletions:
         try:
             response = await self._client.chat.completions.create(model=self._name, messages=map(_to_wire, messages))
             choice, usage = response.choices[0], response.usage
-            return Completion(
+            completion = Completion(
                 _text_of(choice.message.content),
                 Usage(
                     calls=1,
@@ -44,6 +45,9 @@ class ChatCompletions:
                 ),
                 cut_off=choice.finish_reason == "length",
             )
+            if self._meter:
+                self._meter.add_usage(completion.usage)
+            return completion
         except (openai.AuthenticationError, openai.PermissionDeniedError) as error:
             problem = "refused the key in" if self._api_key else "needs a key in"
             raise self._error(f"{problem} OMNITOOL_API_KEY (HTTP {error.status_code})") from None

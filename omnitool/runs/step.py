@@ -1,16 +1,21 @@
 """What a run is made of. Prompts, the UI and the run folder all derive from Steps."""
 
+import json
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from omnitool.actions import Action, Click, Done, Fail, Scroll, Type
+from omnitool.actions import Action, Click, Done, Fail, Scroll, Type, describe
 from omnitool.models.base import Usage
 from omnitool.screen import Box, Point
 
 FORMAT_VERSION = 1
+
+Echo = Literal["shown", "partly", "differs", "unreadable", "unseen"]
+Guarded = Literal["approved", "denied", "lapsed", "forbidden", "unattended", "repeat", "interrupted"]
+Verification = Literal["verified", "judged", "claimed"]
 
 
 class Outcome(StrEnum):
@@ -44,6 +49,33 @@ class Ledger(BaseModel):
     instruction_or_question: Instruction = Instruction()
 
 
+class CodeRun(BaseModel):
+    python: str = ""
+    shell: str = ""
+    exit_code: int | None = None
+    """None if it was ended at its time limit."""
+    output: str = ""
+
+    def __str__(self) -> str:
+        ending = "ended at its time limit" if self.exit_code is None else f"exit code {self.exit_code}"
+        return f"{ending}; output: {json.dumps(self.output, ensure_ascii=False)}"
+
+
+class Check(BaseModel):
+    """One of the user's criteria, held against the screen."""
+
+    criterion: str
+    met: bool
+    by: Literal["text", "model"] = "text"
+    reason: str = ""
+
+
+class Reading(BaseModel):
+    value: str
+    evidence: str
+    """The name of its crop, in the run's folder."""
+
+
 class Effect(BaseModel):
     """What came of one action."""
 
@@ -52,8 +84,25 @@ class Effect(BaseModel):
     result: str
     surprise: bool = False
     """Whether the batch stopped here."""
+    unknown: bool = False
+    """Whether it may or may not have arrived."""
+    guard: Guarded | None = None
     point: Point | None = None
+    target: dict[str, Any] | None = None
+    """The element under the point, in the parser's format."""
     changed: list[Box] = []
+    appeared: list[str] = []
+    echo: Echo | None = None
+    """Whether typed text could be read back."""
+    value: str | None = None
+    """What `read` found."""
+    evidence: str = ""
+    before: str = ""
+    after: str = ""
+    """Pictures in the run's folder, by name."""
+    wording: str = ""
+    """A hash of the screen's text before it."""
+    code: list[CodeRun] = []
     seconds: float = 0
 
     def __str__(self) -> str:
@@ -76,6 +125,16 @@ class Step(BaseModel):
     actions: list[Action] = []
     effects: list[Effect] = []
     """One for each action that was tried."""
+    by: Literal["agent", "person"] = "agent"
+    messages: list[str] = []
+    """What the user added before this step."""
+    cautions: list[str] = []
+    """A provider's own safety checks, which a person has to approve."""
+    reflection: str = ""
+    checks: list[Check] = []
+    """Made when the step claimed that the task is done."""
+    fingerprint: str = ""
+    """The same for steps that saw the same screen."""
     rejected_replies: list[str] = []
     """Why earlier replies in this step could not be used."""
     usage: Usage = Usage()
@@ -89,6 +148,19 @@ class Step(BaseModel):
     @property
     def completed(self) -> bool:
         return len(self.effects) == len(self.actions) and not any(effect.surprise for effect in self.effects)
+
+    @property
+    def last_action(self) -> Action | None:
+        """The one that the batch ended with, unless it ended with a surprise."""
+        return self.actions[len(self.effects) - 1] if self.effects and not self.effects[-1].surprise else None
+
+    def recount(self) -> str:
+        """The step in a few lines, for a model."""
+        heading = "the user took over" if self.by == "person" else self.reasoning[:1000]
+        lines = [f"Step {self.number}: {heading}", *(f"  - {effect}" for effect in self.effects)]
+        if skipped := self.actions[len(self.effects) :]:
+            lines.append(f"  - not run: {'; '.join(map(describe, skipped))}")
+        return "\n".join(lines + [f"  - check failed: {check.reason}" for check in self.checks if not check.met])
 
 
 class Totals(Usage, frozen=True):
@@ -107,10 +179,22 @@ class Run(BaseModel):
     """None while the run goes on, and after it was killed."""
     answer: str = ""
     """The model's answer, or why the run ended without one."""
+    verification: Verification | None = None
+    """Of a run that is done: by the screen's text, with a model's judgement, or on the agent's word alone."""
+    values: dict[str, Reading] = {}
+    desktop_boot: str = ""
+    notices: list[str] = []
+    """For the user and the model, such as that the desktop has restarted."""
+    context: dict[str, str] = {}
+    """Titled texts that the model is given beside the task."""
     totals: Totals = Totals()
     folder: Path = Field(exclude=True)
     plan: list[str] = Field(default=[], exclude=True)
     steps: list[Step] = Field(default=[], exclude=True)
+
+    @property
+    def finished(self) -> bool:
+        return self.outcome in (Outcome.DONE, Outcome.FAILED)
 
     def screenshot(self, step: Step, marked: bool = False) -> Path:
         """Found by file name, so that a folder can be moved."""

@@ -4,40 +4,68 @@ import asyncio
 import json
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 from time import monotonic, time
-from typing import Any
+from typing import Any, Self
 
+from omnitool.actions import Read
 from omnitool.errors import InputError, StorageError, one_line
 from omnitool.images import encode_png
 from omnitool.models.base import Usage
-from omnitool.runs.step import Outcome, Run, Step, Totals
+from omnitool.runs.recovery import PENDING, end_with_whole_line, recover_effects, unfinished_step
+from omnitool.runs.step import Outcome, Reading, Run, Step, Totals
 from omnitool.screen import Pixels, Screen
 from omnitool.settings import Settings
 
 
 class RunWriter:
-    def __init__(self, task: str, settings: Settings) -> None:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.waited: Callable[[], float] = lambda: 0
+        """Seconds spent waiting for a person, which are not the run's."""
+        self._usage = Usage(**run.totals.model_dump(include=set(Usage.model_fields)))
+        self._began = monotonic() - run.totals.seconds
+        self._kept: tuple[Pixels, str] | None = None
+
+    @classmethod
+    def create(cls, task: str, settings: Settings) -> Self:
         now = datetime.now().astimezone()
-        self._usage = Usage()
-        self._began = monotonic()
         try:
             settings.run_folder.mkdir(parents=True, exist_ok=True)
             # Filled under a hidden name and then renamed, so that no run folder is ever seen empty.
             draft = Path(tempfile.mkdtemp(prefix=".", dir=settings.run_folder))
             started = now.isoformat(timespec="seconds")
-            self.run = Run(task=task, started=started, settings=settings.model_dump(mode="json"), folder=draft)
-            self.set_plan([task])
-            self._save_summary()
+            writer = cls(Run(task=task, started=started, settings=settings.model_dump(mode="json"), folder=draft))
+            writer.set_plan([task])
+            writer.save_summary()
             for name in ("trajectory.json", "journal.jsonl"):
                 (draft / name).touch()
-            self.run.folder = _rename_to_free(draft, settings.run_folder / f"{now:%Y%m%d_%H%M%S}")
+            writer.run.folder = _rename_to_free(draft, settings.run_folder / f"{now:%Y%m%d_%H%M%S}")
         except OSError as error:
             raise InputError(f"Cannot make a run folder in {settings.run_folder}: {error.strerror}") from None
+        return writer
+
+    @classmethod
+    def reopen(cls, run: Run, settings: Settings) -> Self:
+        """Go on with a run, however it was cut off."""
+        writer = cls(run)
+        for path in run.folder.glob("*"):
+            if path.name == "trajectory.json" or path.suffix == ".jsonl":
+                with writer._writing(path.name):
+                    end_with_whole_line(path)
+        if step := unfinished_step(run):
+            writer.end_step(step)
+        run.outcome, run.answer, run.settings = None, "", settings.model_dump(mode="json")
+        writer.save_summary()
+        return writer
+
+    def clock(self) -> float:
+        """The seconds that the run has taken."""
+        return monotonic() - self._began - self.waited()
 
     def set_plan(self, plan: list[str]) -> None:
         self.run.plan = plan
@@ -58,28 +86,47 @@ class RunWriter:
         )
         if step.plan:
             self.set_plan(step.plan)
+        self._kept = screen.pixels, names[0]
+        self._replace(PENDING, step.model_dump_json().encode())
+
+    async def keep(self, pixels: Pixels, kind: str, index: int) -> str:
+        if not self._kept or self._kept[0] is not pixels:
+            name = f"{kind}_{len(self.run.steps) + 1}_{index + 1}.png"
+            self._replace(name, await asyncio.to_thread(encode_png, pixels))
+            self._kept = pixels, name
+        return self._kept[1]
 
     def add_usage(self, usage: Usage) -> None:
         """Count a model call, whether or not it leads to a step."""
         self._usage += usage
+        self.save_summary()
+
+    def add_exchange(self, exchange: dict[str, Any]) -> None:
+        self._append(f"exchange_{len(self.run.steps) + 1}.jsonl", exchange, durable=False)
 
     def journal(self, entry: dict[str, Any]) -> None:
         self._append("journal.jsonl", {"step": len(self.run.steps) + 1, "time": round(time(), 3)} | entry)
 
     def end_step(self, step: Step) -> None:
+        if not step.completed and not any(effect.surprise for effect in step.effects):
+            step.effects = recover_effects(self.run.folder, step)
         self._append("trajectory.json", step.model_dump(mode="json"))
         self.run.steps.append(step)
-        self._save_summary()
+        (self.run.folder / PENDING).unlink(missing_ok=True)
+        for action, effect in zip(step.actions, step.effects, strict=False):
+            if isinstance(action, Read) and effect.value is not None:
+                self.run.values[action.name] = Reading(value=effect.value, evidence=effect.evidence)
+        self.save_summary()
 
     def save_final_screen(self, pixels: Pixels) -> None:
         self._replace("final.png", encode_png(pixels))
 
     def finish(self, outcome: Outcome, answer: str) -> None:
         self.run.outcome, self.run.answer = outcome, answer
-        self._save_summary()
+        self.save_summary()
 
-    def _save_summary(self) -> None:
-        seconds = round(monotonic() - self._began, 3)
+    def save_summary(self) -> None:
+        seconds = round(self.clock(), 3)
         self.run.totals = Totals(steps=len(self.run.steps), seconds=seconds, **self._usage.model_dump())
         self._replace("run.json", json.dumps(self.run.model_dump(mode="json"), indent=2).encode())
 
@@ -92,12 +139,19 @@ class RunWriter:
             finally:
                 draft.unlink(missing_ok=True)
 
-    def _append(self, name: str, record: dict[str, Any]) -> None:
+    def _append(self, name: str, record: dict[str, Any], durable: bool = True) -> None:
         # ASCII, so that no reader's line splitting or default encoding can trip on screen text.
-        with self._writing(name), (self.run.folder / name).open("ab") as file:
-            file.write(json.dumps(record).encode() + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
+        line = memoryview(json.dumps(record).encode() + b"\n")
+        with self._writing(name), (self.run.folder / name).open("ab", buffering=0) as file:
+            length = file.tell()
+            try:
+                while line:
+                    line = line[file.write(line) :]
+            except OSError:
+                file.truncate(length)  # on a full disk, half a line would spoil the next one
+                raise
+            if durable:
+                os.fsync(file.fileno())
 
     @contextmanager
     def _writing(self, name: str) -> Iterator[None]:

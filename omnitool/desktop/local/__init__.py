@@ -8,14 +8,13 @@ from contextlib import asynccontextmanager
 from functools import partial
 from importlib.util import find_spec
 
-from omnitool.desktop.local.corner import Stopped
 from omnitool.desktop.local.desktop import LocalDesktop
 from omnitool.desktop.local.hands import NO_WAYLAND, Hands
 from omnitool.desktop.local.station import Station
 from omnitool.desktop.local.worker import Worker
 from omnitool.errors import DesktopError, InputError
 
-__all__ = ["LocalDesktop", "Stopped", "open_local"]
+__all__ = ["LocalDesktop", "open_local"]
 
 
 @asynccontextmanager

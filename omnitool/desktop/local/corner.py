@@ -1,14 +1,11 @@
 """The emergency stop: the person throws the pointer into a corner."""
 
-import asyncio
-
 from omnitool.desktop.local.geometry import Layout
+from omnitool.errors import Stopped
 from omnitool.screen import Point
 
 
-class Stopped(asyncio.CancelledError):
-    """A cancellation, so that no handler of errors can carry on after it, and a run ends as `stopped`."""
-
+class Cornered(Stopped):
     def __init__(self) -> None:
         super().__init__("Stopped, because the pointer was thrown into a corner of the screen.")
 

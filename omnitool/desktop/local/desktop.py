@@ -11,7 +11,7 @@ from typing import Self, TypeVar
 
 from omnitool.actions import Button, Direction
 from omnitool.desktop.guest import Guest
-from omnitool.desktop.local.corner import Stopped
+from omnitool.desktop.local.corner import Cornered
 from omnitool.desktop.local.geometry import Layout
 from omnitool.desktop.local.hands import Release
 from omnitool.desktop.local.live import PolledView
@@ -47,7 +47,7 @@ class LocalDesktop:
             yield self
         except asyncio.CancelledError:
             if self._cancelled and owner.uncancel() == 0:
-                raise Stopped from None
+                raise Cornered from None
             raise
         finally:
             for chore in chores:
@@ -140,7 +140,7 @@ class LocalDesktop:
         self.view.note_input()
         result = await self._worker.call(partial(self._station.guarded, send))
         if self._station.thrown:
-            raise Stopped
+            raise Cornered
         return result
 
     async def _watch(self, owner: asyncio.Task[object]) -> None:

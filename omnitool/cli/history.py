@@ -1,0 +1,5 @@
+"""The commands about earlier runs."""
+
+import typer
+
+commands = typer.Typer()

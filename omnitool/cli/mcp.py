@@ -1,0 +1,5 @@
+"""The command that serves MCP."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""The commands for routines: learn and play."""
+
+import typer
+
+commands = typer.Typer()

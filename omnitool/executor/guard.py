@@ -1,0 +1,103 @@
+"""Stands before every stroke: its risk, a secret's destination, a repeat of what may have happened, and approval."""
+
+from dataclasses import dataclass, field
+
+from omnitool.actions import Action, Click, Drag, Hover, Scroll, Type
+from omnitool.desktop.view import View
+from omnitool.errors import Surprise
+from omnitool.executor.eyes import Sight
+from omnitool.executor.person import Approval, Control
+from omnitool.executor.risk import Move, Risk, Rules, Tier, judge
+from omnitool.executor.secrets import PLACEHOLDER, Secrets
+from omnitool.runs.step import Effect, Guarded
+from omnitool.screen import Box, Element, Point
+
+_SAME_PLACE = 16
+_DIALOG_REACH = 200
+
+
+class Blocked(Surprise):
+    def __init__(self, guard: Guarded, message: str) -> None:
+        super().__init__(message)
+        self.guard = guard
+
+
+@dataclass(frozen=True)
+class Oversight:
+    """The default asks for approval, and has nobody to ask."""
+
+    rules: Rules = field(default_factory=Rules)
+    secrets: Secrets = field(default_factory=Secrets)
+    control: Control = field(default_factory=Control)
+    dry_run: bool = False
+    shared_screen: bool = False
+    """The person answers on this same screen, so that some of it has to change."""
+
+
+@dataclass
+class _Doubt:
+    """An action whose result is unknown."""
+
+    action: Action
+    effect: Effect
+    shows_result: bool | None = None
+    """Whether the screen read differently when it was next seen."""
+
+    def repeated_by(self, action: Action, point: Point | None, element: Element | None) -> bool:
+        if isinstance(action, Click | Drag) and type(action) is type(self.action) and point and self.effect.point:
+            same_text = bool(element and element.text and element.text == (self.effect.target or {}).get("content"))
+            return same_text or Box(*point, *point).grown(_SAME_PLACE).holds(self.effect.point)
+        if isinstance(action, Type) and isinstance(self.action, Type):
+            return action.text.strip() == self.action.text.strip()
+        return action == self.action
+
+
+class Guard:
+    def __init__(self, oversight: Oversight, view: View) -> None:
+        self._oversight, self._view = oversight, view
+        self._doubts: list[_Doubt] = []
+
+    def doubt(self, action: Action, effect: Effect) -> None:
+        if not isinstance(action, Hover | Scroll):
+            self._doubts.append(_Doubt(action, effect))
+
+    def risk_of_repeat(self, action: Action, point: Point | None, element: Element | None, sight: Sight) -> Risk:
+        """If the screen shows that the first one arrived, the author only has to think again. If not, a person must."""
+        for doubt in self._doubts:
+            if doubt.shows_result is None:
+                doubt.shows_result = doubt.effect.wording not in ("", sight.wording)
+        repeated = [doubt for doubt in self._doubts if doubt.repeated_by(action, point, element)]
+        self._doubts = [doubt for doubt in self._doubts if not doubt.shows_result]
+        if any(not doubt.shows_result for doubt in repeated):
+            return Risk(Tier.CONFIRM, "this was sent before with an unknown result, and may happen twice")
+        if repeated:
+            raise Blocked("repeat", "this was sent before and seems to have arrived, so it was not sent again")
+        return Risk()
+
+    def settle_doubt(self, action: Action, point: Point | None, element: Element | None) -> None:
+        self._doubts = [doubt for doubt in self._doubts if not doubt.repeated_by(action, point, element)]
+
+    def risk(self, move: Move, field: Element | None) -> Risk:
+        risk = judge(move, self._oversight.rules)
+        if risk.tier is not Tier.FORBIDDEN and isinstance(move.action, Type):
+            for match in PLACEHOLDER.finditer(move.action.text):
+                (secret,) = self._oversight.secrets.named_in(match[0])
+                if "\t" in move.action.text[: match.start()] or not secret.belongs_in(field, move.screen):
+                    place = f'the field "{secret.label}"' if secret.label else "a password field"
+                    reason = f"the secret {secret.name} would go somewhere that is not known to be {place}"
+                    return Risk(Tier.CONFIRM, "; ".join(filter(None, (risk.reason, reason))))
+        return risk
+
+    async def clear(self, words: str, risks: list[Risk], sight: Sight, point: Point | None = None) -> bool:
+        """Return once the stroke may be sent, and tell whether that took a person."""
+        if forbidden := next((risk for risk in risks if risk.tier is Tier.FORBIDDEN), None):
+            raise Blocked("forbidden", f"the user has forbidden this: {forbidden.reason}")
+        if not (reason := "; ".join(risk.reason for risk in risks if risk.tier is Tier.CONFIRM)):
+            return False
+        scrub = self._oversight.secrets.scrub
+        if not await self._oversight.control.approve(Approval(scrub(words), scrub(reason), sight.screen.pixels, point)):
+            raise Blocked("denied", f"the user refused this ({reason}). Do not try to do it another way")
+        near = Box(*point, *point).grown(_DIALOG_REACH) if point and self._oversight.shared_screen else None
+        if self._view.changes_since(sight.frame, near):
+            raise Blocked("lapsed", "the screen changed while the user was asked, so the approval has lapsed")
+        return True

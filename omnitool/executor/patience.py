@@ -1,0 +1,93 @@
+"""How long to watch the screen after a stroke, and which strokes still await their answer."""
+
+from dataclasses import dataclass
+from time import monotonic
+
+from omnitool.actions import Action, Click, Expect, Hold, Hover, Input, Key, Scroll, Type, Wait
+from omnitool.desktop.changes import is_window_sized
+from omnitool.desktop.view import PATIENCE_S, QUIET_S
+from omnitool.keys import MODIFIERS, parse_chord
+from omnitool.screen import Box, Point
+
+GLANCE_S = 0.3
+"""The watch for an action that often shows nothing, and the quiet needed before typing blind."""
+_VALIDATION_S = 0.25
+"""A dialog enables its default button a moment after the last key, and ignores Enter until then."""
+_SAME_PLACE = 16
+_CARET_KEYS = {"left", "right", "up", "down", "home", "end", "tab", "capslock", "numlock", *MODIFIERS}
+
+
+def patience(stroke: Input, following: Action | None, over_text: bool) -> float:
+    """How long to watch a screen that shows no reaction."""
+    shows_little = (
+        isinstance(stroke, Hover | Scroll | Hold)
+        or (isinstance(stroke, Click) and stroke.button == "left" and over_text)
+        or (isinstance(stroke, Key) and not may_open_window(stroke))
+        or (isinstance(stroke, Type) and not stroke.text.strip())
+    )
+    # These wait for what they need, so a calculator's key that shows nothing does not hold up the next.
+    next_waits = isinstance(following, Expect | Wait) or isinstance(getattr(following, "target", None), str | int)
+    return GLANCE_S if shows_little or next_waits else PATIENCE_S
+
+
+def quiet(stroke: Input, following: Action | None) -> float:
+    """How long the screen has to be still before the next stroke."""
+    if is_blind(following) and may_open_window(stroke):
+        return GLANCE_S  # a menu closes at once and its dialog opens later; keys sent in between would go astray
+    return _VALIDATION_S if isinstance(stroke, Type) and isinstance(following, Key | Click) else QUIET_S
+
+
+def is_blind(action: Action | None) -> bool:
+    """Whether the action goes to whichever window has the focus."""
+    return isinstance(action, Key | Hold) or (isinstance(action, Type) and action.target is None)
+
+
+def may_open_window(stroke: Input) -> bool:
+    if isinstance(stroke, Key):
+        chord = parse_chord(stroke.keys)
+        switches_window = "alt" in chord or "win" in chord
+        return switches_window or not (chord[-1] in _CARET_KEYS or chord in (("ctrl", "c"), ("ctrl", "a")))
+    return isinstance(stroke, Click)
+
+
+@dataclass(frozen=True)
+class _Question:
+    what: Point | str
+    until: float
+
+
+class OpenQuestions:
+    """Clicks and keys that have had no answer so far, though a window may be on its way."""
+
+    def __init__(self) -> None:
+        self._open: list[_Question] = []
+
+    def clear(self) -> None:
+        self._open.clear()
+
+    def note(self, stroke: Input, point: Point | None, sent: float, changed: list[Box]) -> None:
+        if any(map(is_window_sized, changed)):
+            self.clear()
+        # A control that changes under the pointer may only be showing that it has the focus.
+        elif (what := _asked(stroke, point)) and (not changed or any(_near(box, point) for box in changed)):
+            self._open.append(_Question(what, sent + PATIENCE_S))
+
+    def due(self, stroke: Input, point: Point | None) -> float | None:
+        """Until when the answer may still come, if this stroke repeats one of them."""
+        self._open = [question for question in self._open if question.until > monotonic()]
+        what = _asked(stroke, point)
+        return max((question.until for question in self._open if what and _same(question.what, what)), default=None)
+
+
+def _asked(stroke: Input, point: Point | None) -> Point | str | None:
+    if isinstance(stroke, Click):
+        return point
+    return stroke.keys.lower() if isinstance(stroke, Key) and may_open_window(stroke) else None
+
+
+def _same(one: Point | str, other: Point | str) -> bool:
+    return one == other if isinstance(one, str) or isinstance(other, str) else _near(Box(*one, *one), other)
+
+
+def _near(box: Box, point: Point | None) -> bool:
+    return bool(point and box.grown(_SAME_PLACE).holds(point))

@@ -1,0 +1,59 @@
+"""Works out from the journal what became of a step that was cut off."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from omnitool.actions import Deed, describe
+from omnitool.runs.step import Effect, Run, Step
+
+PENDING = ".step.json"
+"""The step whose actions are being sent."""
+UNKNOWN = "RESULT UNKNOWN: the run was cut off here, so it may or may not have arrived; see what the screen shows"
+
+
+def end_with_whole_line(path: Path) -> None:
+    with path.open("r+b") as file:
+        whole, newline, rest = file.read().rpartition(b"\n")
+        if rest:
+            try:
+                json.loads(rest)
+                file.write(b"\n")
+            except ValueError:
+                file.truncate(len(whole + newline))
+
+
+def unfinished_step(run: Run) -> Step | None:
+    try:
+        step = Step.model_validate_json((run.folder / PENDING).read_bytes())
+    except (FileNotFoundError, ValidationError):  # after a power cut it can be empty
+        return _step_from_intents(run)
+    return step if step.number == len(run.steps) + 1 else None
+
+
+def recover_effects(folder: Path, step: Step) -> list[Effect]:
+    effects: dict[int, Effect] = {}
+    for entry in _entries(folder, step.number):
+        action = step.actions[entry["index"]]
+        if entry["event"] == "effect":
+            effects[entry["index"]] = Effect.model_validate(entry)
+        elif entry["event"] == "intent":
+            unknown = isinstance(action, Deed)
+            told = {"action": describe(action), "result": UNKNOWN if unknown else "cut off", "unknown": unknown}
+            effects[entry["index"]] = Effect.model_validate(entry | told | {"surprise": True})
+    return list(effects.values())
+
+
+def _step_from_intents(run: Run) -> Step | None:
+    number = len(run.steps) + 1
+    if not (actions := [entry["action"] for entry in _entries(run.folder, number) if entry["event"] == "intent"]):
+        return None
+    names = {f"{kind}_path": str(run.folder / f"{kind}_{number}.png") for kind in ("screenshot", "som_screenshot")}
+    return Step.model_validate({"number": number, "actions": actions} | names)
+
+
+def _entries(folder: Path, number: int) -> list[dict[str, Any]]:
+    lines = (folder / "journal.jsonl").read_bytes().splitlines()
+    return [entry for entry in map(json.loads, lines) if entry["step"] == number]

@@ -1,0 +1,15 @@
+"""Settings in; a ready desktop, parser and executor out. Heavy parts are imported only when they are used."""
+
+from omnitool.wiring.desktops import choose_desktop, hold_desktop, open_desktop, sandbox
+from omnitool.wiring.executors import make_executor, make_oversight
+from omnitool.wiring.parsers import make_parser
+
+__all__ = [
+    "choose_desktop",
+    "hold_desktop",
+    "make_executor",
+    "make_oversight",
+    "make_parser",
+    "open_desktop",
+    "sandbox",
+]
