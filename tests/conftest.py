@@ -13,6 +13,17 @@ from tests.support.x11 import Form, Xvnc
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+_THE_USERS = (
+    "OMNITOOL_",
+    "ANTHROPIC_",
+    "OPENAI_",
+    "AZURE_OPENAI_",
+    "GROQ_",
+    "DASHSCOPE_",
+    "AWS_",
+    "OLLAMA_",
+    "HF_TOKEN",
+)
 
 
 def pytest_addoption(parser):
@@ -26,9 +37,11 @@ def anyio_backend():
 
 @pytest.fixture(autouse=True)
 def _own_folders(tmp_path, monkeypatch):
-    """No test sees the user's settings, sandbox or runs."""
-    for name in [name for name in os.environ if name.startswith("OMNITOOL_")]:
+    """No test sees the user's settings, keys, model servers, sandbox or runs."""
+    for name in [name for name in os.environ if name.startswith(_THE_USERS) or name.endswith("_API_KEY")]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("OMNITOOL_DISCOVER", "false")
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     for kind in ("DATA", "CACHE", "CONFIG"):
         monkeypatch.setenv(f"XDG_{kind}_HOME", str(tmp_path / kind.lower()))
     monkeypatch.chdir(tmp_path)
