@@ -5,6 +5,7 @@ import json
 import os
 import socket
 import subprocess
+import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -12,12 +13,14 @@ from pathlib import Path
 
 import pytest
 
-from omnitool.desktop.sandbox import proxy
+from omnitool import Settings, wiring
+from omnitool.desktop.sandbox import homes, proxy
 from omnitool.desktop.sandbox.control import Sandbox
+from omnitool.desktop.sandbox.places import Places
 from omnitool.errors import DesktopError, InputError
 from tests.support.commands import OMNITOOL, alive, assert_refused, cli, sandbox_processes
 from tests.support.model_server import click, expect, key, write
-from tests.support.x11 import Xvnc
+from tests.support.x11 import Xvnc, wait_for
 
 pytestmark = pytest.mark.anyio
 
@@ -105,6 +108,68 @@ async def test_it_runs_until_its_last_user_leaves(sandbox):
         with pytest.raises(InputError, match="without internet"):
             await Sandbox(internet=True).start()
     assert not sandbox.running
+
+
+async def test_clones_run_side_by_side_and_leave_nothing(sandbox, tmp_path):
+    home = sandbox.places.home
+    (home / "locked").mkdir(parents=True)
+    (home / "locked/note.txt").write_text("original")
+    (home / "locked").chmod(0o500)
+    (home / "link").symlink_to(tmp_path)
+    async with wiring.throwaway_sandbox(Settings(), home) as one, wiring.throwaway_sandbox(Settings()) as other:
+        clone, empty = wiring.sandbox(one).places, wiring.sandbox(other).places
+        with wiring.hold_desktop(one), wiring.hold_desktop(other):
+            async with wiring.open_desktop(one), wiring.open_desktop(other):
+                processes = sandbox_processes(clone) + sandbox_processes(empty)
+        assert (clone.home / "locked/note.txt").read_text() == "original"
+        assert (clone.home / "link").is_symlink()
+        assert not (empty.home / "locked").exists()
+        (clone.home / "locked/note.txt").write_text("changed")
+    assert (home / "locked/note.txt").read_text() == "original"
+    assert not alive(processes)
+    assert Places.all() == [sandbox.places]
+    assert not list(tmp_path.rglob("*tmp-*"))
+
+
+OWNER = """
+import asyncio
+from omnitool import Settings, wiring
+
+async def main():
+    async with wiring.throwaway_sandbox(Settings()) as own, wiring.open_desktop(own):
+        print(flush=True)
+        await asyncio.Event().wait()
+
+asyncio.run(main())
+"""
+
+
+def test_a_throwaway_goes_when_its_owner_is_killed():
+    with subprocess.Popen([sys.executable, "-c", OWNER], stdout=subprocess.PIPE) as owner:
+        owner.stdout.readline()
+        (places,) = Places.all()
+        processes = sandbox_processes(places)
+        owner.kill()
+    wait_for(lambda: not alive(processes) and not places.root.exists())
+
+
+@pytest.mark.parametrize(
+    ("left", "kept"),
+    [(["home", "home.partial"], "home"), (["home", "home.new"], "home.new"), (["home.old", "home.new"], "home.new")],
+)
+def test_a_reset_that_was_cut_off_leaves_one_whole_home(tmp_path, left, kept):
+    for name in left:
+        (tmp_path / "box" / name).mkdir(parents=True)
+        (tmp_path / "box" / name / "was").write_text(name)
+    homes.recover(tmp_path / "box/home")
+    assert [path.name for path in (tmp_path / "box").iterdir()] == ["home"]
+    assert (tmp_path / "box/home/was").read_text() == kept
+
+
+def test_a_sandboxs_name_is_no_path():
+    assert Settings(desktop="Sandbox:Work").desktop == "sandbox:work"
+    with pytest.raises(InputError, match="cannot name a sandbox"):
+        Settings.load(desktop="sandbox:../work")
 
 
 async def test_a_link_in_place_of_the_socket_is_not_followed(sandbox, tmp_path):

@@ -35,6 +35,10 @@ class DesktopSettings(BaseModel, frozen=True):
         if "@" in text:
             raise ValueError("must not hold a password; put it in OMNITOOL_VNC_PASSWORD")
         kind, _, which = text.partition(":")
+        if kind.lower() == "sandbox":
+            if not VM_NAME.fullmatch(which := which.lower()):
+                raise ValueError(f"{which!r} cannot name a sandbox: use up to 32 letters, digits, - and _")
+            return "sandbox" if which == DEFAULT_VM else f"sandbox:{which}"
         if kind.lower() == "omnibox":
             if not VM_NAME.fullmatch(which):
                 raise ValueError(f"{which!r} is not a VM's name; `omnitool vm status` lists them")
@@ -43,7 +47,7 @@ class DesktopSettings(BaseModel, frozen=True):
             return f"local:{which}"
         url = urlsplit(text)
         if url.scheme != "vnc" or not url.hostname or url.port == 0:
-            raise ValueError(f"{text!r} is not sandbox, omnibox[:NAME], local[:DISPLAY] or vnc://HOST:PORT")
+            raise ValueError(f"{text!r} is not sandbox[:NAME], omnibox[:NAME], local[:DISPLAY] or vnc://HOST:PORT")
         return text
 
     @model_validator(mode="after")

@@ -1,6 +1,6 @@
 """Settings in; a ready desktop, parser and executor out. Heavy parts are imported only when they are used."""
 
-from omnitool.wiring.desktops import choose_desktop, hold_desktop, open_desktop, sandbox
+from omnitool.wiring.desktops import choose_desktop, hold_desktop, open_desktop, sandbox, throwaway_sandbox
 from omnitool.wiring.executors import make_executor, make_oversight
 from omnitool.wiring.parsers import make_parser
 
@@ -12,4 +12,5 @@ __all__ = [
     "make_parser",
     "open_desktop",
     "sandbox",
+    "throwaway_sandbox",
 ]

@@ -6,6 +6,7 @@ import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
 
@@ -44,7 +45,10 @@ def hold_desktop(settings: Settings) -> Iterator[None]:
         name = f"vnc {'localhost' if is_loopback(address.hostname) else address.hostname} {address.port or 5900}"
     elif name.startswith("local"):
         name = f"local {(name.partition(':')[2] or os.environ.get('DISPLAY', '')).removeprefix(':').removesuffix('.0')}"
-    lock = FileLock(user_data_path("omnitool") / "locks" / quote(name, safe=""), thread_local=False)
+    path = user_data_path("omnitool") / "locks" / quote(name, safe="")
+    if name.startswith("sandbox:"):
+        path = sandbox(settings).places.root / "run.lock"  # so that it goes when the sandbox does
+    lock = FileLock(path, thread_local=False)
     try:
         lock.acquire(blocking=False)
     except Timeout:
@@ -84,8 +88,30 @@ async def _open_omnibox(name: str, keyboard: str | None) -> AsyncIterator[Deskto
 
 
 def sandbox(settings: Settings) -> "Sandbox":
+    """The sandbox that the settings name, or else the default one."""
+    _need_linux()
+    from omnitool.desktop.sandbox.control import Sandbox
+    from omnitool.desktop.sandbox.places import Places
+
+    kind, _, name = settings.desktop.partition(":")
+    return Sandbox(settings.sandbox_internet, Places.named(name if kind == "sandbox" else ""), settings.allow_code)
+
+
+@asynccontextmanager
+async def throwaway_sandbox(settings: Settings, home: Path | None = None) -> AsyncIterator[Settings]:
+    """The same settings, naming a new sandbox with a copy of that home, or an empty one.
+
+    It starts when it is opened. Afterwards nothing is left of it, even if this process is killed.
+    """
+    _need_linux()
+    from omnitool.desktop.sandbox.throwaway import throwaway
+
+    async with throwaway() as name:
+        own = settings.model_copy(update={"desktop": f"sandbox:{name}", "guest_url": None})
+        await sandbox(own).reset(home)
+        yield own
+
+
+def _need_linux() -> None:
     if sys.platform != "linux":
         raise DesktopError("The sandbox needs Linux. Start a VM with `omnitool vm create`, or name a --desktop.")
-    from omnitool.desktop.sandbox.control import Sandbox
-
-    return Sandbox(settings.sandbox_internet, allow_code=settings.allow_code)

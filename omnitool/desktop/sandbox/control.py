@@ -1,4 +1,4 @@
-"""Start, join and stop the sandbox."""
+"""Start, join, stop and reset a sandbox."""
 
 import asyncio
 import fcntl
@@ -14,18 +14,18 @@ from pathlib import Path
 from time import monotonic
 
 from omnitool.desktop.guest import Guest
-from omnitool.desktop.sandbox import jail
+from omnitool.desktop.sandbox import homes, jail
 from omnitool.desktop.sandbox.places import Places, try_lock
 from omnitool.desktop.vnc import VncDesktop, open_vnc
 from omnitool.desktop.vnc_link import READ_BUFFER, Endpoint, Streams
 from omnitool.errors import DesktopError, InputError
 
-_TIMEOUT_S = 30
+_TIMEOUT_S = 60
 _POLL_S = 0.01
 
 
 class Sandbox:
-    """A user has one sandbox. It runs while anyone has it open, or from `start` until `stop`."""
+    """It runs while anyone has it open, or from `start` until `stop`."""
 
     def __init__(self, internet: bool = False, places: Places | None = None, allow_code: bool = False) -> None:
         self.places = places or Places()
@@ -35,6 +35,8 @@ class Sandbox:
 
     @property
     def running(self) -> bool:
+        if not self.places.root.exists():
+            return False
         with self.places.lock_file("keeper") as lock:
             return not try_lock(lock, fcntl.LOCK_SH)
 
@@ -67,6 +69,21 @@ class Sandbox:
         if self._keeper:
             self._keeper.terminate()  # in case it has not got as far as its lock
             self._keeper.wait()
+
+    async def reset(self, home: Path | None = None) -> None:
+        """Stop it, and give it a copy of that home, or an empty one."""
+        with self.places.lock_file("start") as start:
+            await self._until(lambda: try_lock(start, fcntl.LOCK_EX), "start")
+            await self.stop()
+            copying = asyncio.ensure_future(asyncio.to_thread(homes.replace, self.places.home, home))
+            try:
+                await asyncio.shield(copying)
+            finally:
+                await asyncio.wait([copying])  # a thread cannot be cancelled, and must not outlive the lock
+
+    async def erase(self) -> None:
+        await self.stop()
+        homes.erase(self.places.root)
 
     async def _ensure_running(self) -> None:
         if self.running:

@@ -6,6 +6,7 @@ import secrets
 import shutil
 from pathlib import Path
 
+from omnitool.desktop.sandbox import homes
 from omnitool.desktop.sandbox.places import Places
 from omnitool.errors import DesktopError
 
@@ -36,10 +37,12 @@ _LAUNCHERS = {
         "firefox-esr about:blank",
     ],
     "Office": ["libreoffice --norestore"],
+    "Spreadsheet": ["gnumeric --no-splash"],
 }
 
-# What the helper opens a document with.
+# What the helper opens a document with: the last of these that is installed.
 _VIEWERS = {
+    ".xlsx .ods": "Spreadsheet",
     ".txt .md .log .csv .json": "Editor",
     ".pdf .png .jpg .jpeg .gif .bmp": "Browser",
     ".rtf .docx .xlsx .pptx .odt .ods .odp": "Office",
@@ -78,7 +81,7 @@ _ENVIRONMENT = {
 
 def check_programs(internet: bool) -> None:
     needed = _PACKAGES | ({"socat": "socat"} if internet else {})
-    if missing := [package for program, package in needed.items() if not _installed(program)]:
+    if missing := [package for program, package in needed.items() if not is_installed(program)]:
         raise DesktopError(
             f"The sandbox needs programs that are not installed. On Debian or Ubuntu, run scripts/start, "
             f"or: sudo apt-get install {' '.join(missing)}"
@@ -90,7 +93,10 @@ def prepare(places: Places, allow_code: bool) -> None:
     for folder in (places.generated, places.vnc_socket.parent):
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
+    homes.recover(places.home)
     places.home.mkdir(exist_ok=True)
+    if places.kit.exists():
+        places.kit_output.mkdir(exist_ok=True)
     (places.generated / "tint2rc").write_text(_panel_config())
     places.guest_settings.write_text(json.dumps(_guest_settings(places, allow_code)))
 
@@ -111,6 +117,8 @@ def command(places: Places, internet: bool, info_fd: int) -> list[str]:
     arguments += _read_only(_CONFIG, Path("/etc/omnitool")) + _read_only(places.generated, Path("/run/omnitool"))
     arguments += _read_only(_HELPER, Path("/opt/guest"))
     arguments += ["--bind", str(places.vnc_socket.parent), "/run/vnc", "--bind", str(places.home), _HOME]
+    if places.kit.exists():
+        arguments += [*_read_only(places.kit, Path("/opt/kit")), "--bind", str(places.kit_output), "/var/kit"]
     proxies = dict.fromkeys(("http_proxy", "https_proxy"), _PROXY) if internet else {}
     for name, value in (_ENVIRONMENT | proxies).items():
         arguments += ["--setenv", name, value]
@@ -122,17 +130,20 @@ def _read_only(source: Path, target: Path) -> list[str]:
     return ["--ro-bind-try", str(source), str(target)]
 
 
-def _installed(program: str) -> bool:
+def is_installed(program: str) -> bool:
     return shutil.which(program, path=_PATH) is not None
 
 
-def _launchers() -> dict[str, str]:
-    installed = {label: [line for line in lines if _installed(line.split()[0])] for label, lines in _LAUNCHERS.items()}
+def launchers() -> dict[str, str]:
+    """The command behind each button of the panel."""
+    installed = {
+        label: [line for line in lines if is_installed(line.split()[0])] for label, lines in _LAUNCHERS.items()
+    }
     return {label: lines[0] for label, lines in installed.items() if lines}
 
 
 def _guest_settings(places: Places, allow_code: bool) -> dict[str, object]:
-    programs = {label: line.split() for label, line in _launchers().items()}
+    programs = {label: line.split() for label, line in launchers().items()}
     viewers = {
         suffix: [word for word in programs[label] if word != "about:blank"]
         for suffixes, label in _VIEWERS.items()
@@ -154,6 +165,6 @@ def _panel_config() -> str:
     buttons = [
         f"button = new\nbutton_text = {label}\nbutton_lclick_command = {launch}\nbutton_font = DejaVu Sans 10\n"
         "button_font_color = #ffffff 100\nbutton_padding = 14 2\nbutton_background_id = 2\n"
-        for label, launch in _launchers().items()
+        for label, launch in launchers().items()
     ]
     return "\n".join([(_CONFIG / "tint2rc").read_text(), f"panel_items = {'P' * len(buttons)}T", *buttons])

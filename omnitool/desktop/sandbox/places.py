@@ -1,16 +1,34 @@
-"""Where a user's sandbox keeps its files, and the locks that say who is using it."""
+"""Where a sandbox keeps its files, and the locks that say who is using it."""
 
 import fcntl
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
 from platformdirs import user_data_path
 
+from omnitool.desktop.sandbox import homes
+
 
 @dataclass(frozen=True)
 class Places:
     root: Path = field(default_factory=lambda: user_data_path("omnitool") / "sandbox")
+
+    @staticmethod
+    def named(name: str) -> "Places":
+        """The default sandbox has the empty name."""
+        return Places(user_data_path("omnitool") / "sandboxes" / name) if name else Places()
+
+    @staticmethod
+    def all() -> list["Places"]:
+        folders = [Places().root, *sorted((user_data_path("omnitool") / "sandboxes").glob("*"))]
+        return [Places(folder) for folder in folders if folder.is_dir()]
+
+    @property
+    def desktop(self) -> str:
+        """What --desktop calls it."""
+        return f"sandbox:{self.root.name}" if self.root.parent.name == "sandboxes" else "sandbox"
 
     @property
     def home(self) -> Path:
@@ -18,7 +36,7 @@ class Places:
 
     @property
     def vnc_socket(self) -> Path:
-        """In the one folder besides the home that the sandbox can write to."""
+        """In a folder that the sandbox can write to."""
         return self.root / "vnc" / "socket"
 
     @property
@@ -44,19 +62,41 @@ class Places:
         return self.generated / "keep"
 
     @property
+    def throwaway_marker(self) -> Path:
+        return self.root / "throwaway"
+
+    @property
+    def kit(self) -> Path:
+        """If it exists, the sandbox sees it read-only as /opt/kit, and runs its start.sh once the desktop is up."""
+        return self.root / "kit"
+
+    @property
+    def kit_output(self) -> Path:
+        """Where a kit's programs keep their data: /var/kit."""
+        return self.root / "kit-output"
+
+    @property
     def log(self) -> Path:
         return self.root / "log"
 
     def lock_file(self, name: str) -> IO[str]:
-        """One of three locks, all of which the kernel frees when their holder dies.
+        """One of four locks, all of which the kernel frees when their holder dies.
 
         keeper: held by the running keeper, whose process id it holds.
         users: shared by everyone who needs the sandbox.
         start: held by whoever is starting it.
+        owner: held by whoever made a throwaway sandbox.
         """
         self.root.mkdir(parents=True, exist_ok=True)
         self.root.chmod(0o700)
         return (self.root / f"{name}.lock").open("a+")
+
+    def erase_if_abandoned(self) -> None:
+        """A throwaway sandbox whose owner was killed."""
+        # Not through lock_file, which would make a folder again that someone else has just erased.
+        with suppress(FileNotFoundError), (self.root / "owner.lock").open() as owner:
+            if self.throwaway_marker.exists() and try_lock(owner, fcntl.LOCK_EX):
+                homes.erase(self.root)
 
 
 def try_lock(file: IO[str], mode: int) -> bool:

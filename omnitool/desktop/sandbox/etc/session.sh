@@ -27,4 +27,7 @@ if command -v python3 >/dev/null; then
     python3 -I -S -B /opt/guest/__main__.py /run/omnitool/guest.json &
 fi
 
-exec openbox --sm-disable --startup 'sh -c "pcmanfm --desktop & exec tint2 -c /run/omnitool/tint2rc"'
+exec openbox --sm-disable --startup 'sh -c "
+    pcmanfm --desktop &
+    test -e /opt/kit/start.sh && sh /opt/kit/start.sh &
+    exec tint2 -c /run/omnitool/tint2rc"'
