@@ -1,0 +1,6 @@
+"""Jobs across many desktops, in this process or on a Ray cluster."""
+
+from omnitool.fleet.parts import Driver, Halt, Seat, Worker
+from omnitool.fleet.pool import Fleet
+
+__all__ = ["Driver", "Fleet", "Halt", "Seat", "Worker"]
