@@ -1,5 +1,5 @@
 import asyncio
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from functools import partial
 
 import pytest
@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from omnitool import Settings
 from omnitool.errors import DesktopError, InputError, StorageError
-from omnitool.fleet import Fleet, Halt
+from omnitool.fleet import Fleet, Halt, spread
 
 
 class Book:
@@ -142,3 +142,18 @@ def test_a_worker_that_never_starts_does_not_hold_up_the_end():
 def test_a_bad_list_of_desktops_is_refused(desktop, option, cause):
     with pytest.raises(InputError, match=cause):
         Fleet.of(Settings(desktop=desktop), option)
+
+
+@pytest.mark.anyio
+async def test_spread_yields_results_as_they_come_and_ends_its_work_when_left():
+    ended = []
+
+    async def work(item, settings):
+        try:
+            return item or await asyncio.Event().wait()
+        finally:
+            ended.append(item)
+
+    async with aclosing(spread(2)(work, [0, 1, 2], Settings())) as results:
+        assert [await anext(results), await anext(results)] == [1, 2]
+    assert ended == [1, 2, 0]

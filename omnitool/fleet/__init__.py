@@ -2,5 +2,6 @@
 
 from omnitool.fleet.parts import Driver, Halt, Seat, Worker
 from omnitool.fleet.pool import Fleet
+from omnitool.fleet.spreading import Spread, spread
 
-__all__ = ["Driver", "Fleet", "Halt", "Seat", "Worker"]
+__all__ = ["Driver", "Fleet", "Halt", "Seat", "Spread", "Worker", "spread"]
