@@ -1,5 +1,6 @@
-"""How much harm an action could do, judged from the screen with no model."""
+"""What is judged, and the verdict."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -17,7 +18,7 @@ class Tier(StrEnum):
 class Risk:
     tier: Tier = Tier.ORDINARY
     reason: str = ""
-    """For the person and the model, such as: "Pay now" spends money."""
+    """For the person and the model, such as: the control says "pay", which spends money."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,28 @@ class Move:
     """What was typed since the last click or key."""
     title: str = ""
     """Of the window in front, if a guest helper tells it."""
+    in_text: bool = False
+    """The pointer was a text cursor at the last click, and no window has come since."""
+    steered: bool = False
+    """Tab or an arrow key was pressed since the last click or window, so that any button may have the focus."""
 
 
-def judge(move: Move, rules: Rules) -> Risk:
-    return Risk()
+@dataclass(frozen=True)
+class Hazard:
+    """A harm that rests on one word. Allowing that word lifts it."""
+
+    word: str
+    harm: str
+    text: str = ""
+    """The words around it, of which the user may have allowed a longer phrase."""
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """Something that a stroke may set off."""
+
+    subject: str
+    """How a reason begins, such as: the dialog says."""
+    texts: Sequence[str] = ()
+    """What the user's own words are looked for in."""
+    hazards: Sequence[Hazard] = ()
