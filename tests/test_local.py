@@ -1,7 +1,6 @@
 """The local desktop, on real X servers started here."""
 
 import asyncio
-import signal
 import string
 import subprocess
 import sys
@@ -17,7 +16,7 @@ from omnitool.keys import parse_chord
 from omnitool.runs.step import Outcome
 from omnitool.screen import Box, Screen
 from omnitool.settings import Settings
-from tests.support.x11 import Xvnc, wait_for
+from tests.support.x11 import Xvnc, frozen, wait_for
 
 pytestmark = pytest.mark.anyio
 NAME_FIELD = (300, 52)
@@ -151,12 +150,9 @@ async def test_a_burst_and_more_characters_than_spare_keys_reach_a_program_that_
     async with open_local(xvnc.display) as desktop:
         await desktop.view.still(0.2)
         await desktop.type(text[:600])
-        editor.send_signal(signal.SIGSTOP)
-        try:
+        with frozen(editor):
             typing = asyncio.create_task(desktop.type(text[600:]))
             await asyncio.sleep(0.5)
-        finally:
-            editor.send_signal(signal.SIGCONT)
         await typing
         await desktop.press(parse_chord("ctrl+s"))
     assert wait_for(file.read_text).rstrip("\n") == text
@@ -230,8 +226,8 @@ async def test_a_run_clicks_in_every_corner_and_ends_as_stopped_on_a_throw(xvnc,
         async def parse(self, pixels):
             return Screen(pixels, (), pixels)
 
-    monkeypatch.setattr("omnitool.wiring.make_parser", lambda settings: NoElements())
-    monkeypatch.setattr("omnitool.executor.executor.PATIENCE_S", 0.1)
+    monkeypatch.setattr("omnitool.wiring.executors.make_parser", lambda settings: NoElements())
+    monkeypatch.setattr("omnitool.executor.watch.PATIENCE_S", 0.1)
     corners = [[0, 0], [1023, 0], [1023, 639], [1, 638]]
     script = [
         [{"action": "click", "target": corner} for corner in corners],
@@ -257,12 +253,8 @@ async def test_a_display_that_freezes_or_ends(xvnc, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr("omnitool.desktop.local.worker.TIMEOUT_S", 0.2)
             patch.setattr("omnitool.desktop.local.live.BLIND_LIMIT_S", 0.1)
-            xvnc.process.send_signal(signal.SIGSTOP)
-            try:
-                with pytest.raises(DesktopError, match="has not answered"):
-                    await desktop.sync()
-            finally:
-                xvnc.process.send_signal(signal.SIGCONT)
+            with xvnc.frozen(), pytest.raises(DesktopError, match="has not answered"):
+                await desktop.sync()
         await desktop.sync()
         monkeypatch.setattr("omnitool.desktop.local.live.BLIND_LIMIT_S", 0.1)
         xvnc.stop()

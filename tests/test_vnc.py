@@ -1,7 +1,6 @@
 """The RFB client against real Xvnc."""
 
 import asyncio
-import signal
 import subprocess
 from dataclasses import replace
 
@@ -136,12 +135,8 @@ async def test_reconnecting_and_giving_up(xvnc, monkeypatch):
         assert await type_into_name(desktop, form, "back") == "back"
 
         monkeypatch.setattr("omnitool.desktop.vnc_link.RECONNECT_TIMEOUT_S", 0.3)
-        xvnc.process.send_signal(signal.SIGSTOP)
-        try:
-            with pytest.raises(DesktopError, match="Lost the desktop"):
-                await desktop.sync()
-        finally:
-            xvnc.process.send_signal(signal.SIGCONT)
+        with xvnc.frozen(), pytest.raises(DesktopError, match="Lost the desktop"):
+            await desktop.sync()
 
 
 async def test_the_pointers_shape_tells_a_text_field(form):

@@ -6,6 +6,7 @@ import numpy as np
 from omnitool.screen import Box, Pixels
 
 _NOISE = 7  # the largest step in a colour channel that no eye would see
+_WINDOW = 80, 45
 _JOIN = np.ones((7, 7), np.uint8)  # so that the letters of a word make one region
 
 
@@ -42,7 +43,25 @@ def is_blank(pixels: Pixels) -> bool:
 
 def is_window_sized(region: Box) -> bool:
     """Larger than a tooltip, a clock or a line of text."""
-    return region.width >= 80 and region.height >= 45
+    return region.width >= _WINDOW[0] and region.height >= _WINDOW[1]
+
+
+def is_framed(before: Pixels, after: Pixels, region: Box) -> bool:
+    """Whether the change has long straight edges both ways, as a window has and text or a filling list has not."""
+    if before.shape != after.shape:
+        return True
+    mask = _differing(before, after, region)
+    edges = (np.ones(shape, np.uint8) for shape in ((1, _WINDOW[0]), (_WINDOW[1], 1)))
+    return all(cv2.erode(mask, edge, borderValue=0).any() for edge in edges)
+
+
+def is_tinted(before: Pixels, after: Pixels, region: Box) -> bool:
+    """Whether most of the region has changed, as under a highlight and not with a new text."""
+    return before.shape == after.shape and bool(_differing(before, after, region).mean() > 0.7)
+
+
+def _differing(before: Pixels, after: Pixels, region: Box) -> Pixels:
+    return np.asarray(cv2.absdiff(region.crop(before), region.crop(after)).max(axis=2) > _NOISE, np.uint8)
 
 
 def _is_caret(region: Box) -> bool:

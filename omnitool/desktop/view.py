@@ -1,6 +1,9 @@
 """The live picture of a desktop: what changed, what merely ticks, and when it has settled."""
 
 import asyncio
+import os
+import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from math import inf
@@ -26,6 +29,13 @@ _FORGET_S = 1.6
 _TICKER_MARGIN = 24  # a clock's other digits
 _CLOCK_MARGIN = 6
 _MAX_TICKERS = 64
+_MAX_SLOWNESS = 3
+
+
+def slowness() -> float:
+    """By how much to stretch short waits. On an overloaded machine, programs pause in the middle of drawing."""
+    load = 0 if sys.platform == "win32" else os.getloadavg()[0] / (os.cpu_count() or 1)
+    return min(max(load, 1), _MAX_SLOWNESS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +66,9 @@ class View:
         """How long a change may take to be sent, on a desktop that polls its screen."""
         self.clocks: list[Box] = []
         """Places that are known to change by themselves, however seldom."""
-        self._last_motion = 0.0
+        self.outages = 0
+        """How often the connection has broken."""
+        self.last_motion = 0.0
         self._resized = self._went_blank = -inf
         self._tickers: list[_Ticker] = []
         self._updated = asyncio.Event()
@@ -73,7 +85,7 @@ class View:
         self.pixels, self.version = pixels, self.version + 1
         self._tickers = self._live_tickers()
         if any(not any(ticker.explains(region) for ticker in self._tickers) for region in regions):
-            self._last_motion = now
+            self.last_motion = now
         if now not in (self._resized, self._went_blank):
             for region in regions[:_MAX_TICKERS]:
                 self._track(region, now)
@@ -102,11 +114,13 @@ class View:
 
     async def still(self, quiet: float = QUIET_S) -> None:
         """Wait until nothing has moved for `quiet` seconds, or the screen proves too busy."""
-        deadline = monotonic() + BUSY_LIMIT_S
+        deadline, quiet = monotonic() + BUSY_LIMIT_S, quiet * slowness()
         while (left := min(self._at_rest(quiet), deadline) - monotonic()) > 0:
             await self.next_update(left)
 
-    async def settle(self, before: Frame, patience: float = PATIENCE_S, quiet: float = QUIET_S) -> list[Box]:
+    async def settle(
+        self, before: Frame, patience: float = PATIENCE_S, quiet: float = QUIET_S, ignoring: Sequence[Box] = ()
+    ) -> list[Box]:
         """Wait for the screen to differ from `before` and come to rest; return where it differs.
 
         A button that flashes and looks as before has changed nothing, so the watch goes on.
@@ -114,14 +128,13 @@ class View:
         deadline = monotonic() + patience
         while True:
             await self.still(quiet)
-            if (changes := self.changes_since(before)) or monotonic() >= deadline:
+            changes = [box for box in self.changes_since(before) if not any(area.covers(box) for area in ignoring)]
+            if changes or monotonic() >= deadline:
                 return changes
             await self.next_update(deadline - monotonic())
 
     def _at_rest(self, quiet: float) -> float:
-        return max(
-            self._last_motion + quiet + self.lag, self._resized + RESIZE_QUIET_S, self._went_blank + BUSY_LIMIT_S
-        )
+        return max(self.last_motion + quiet + self.lag, self._resized + RESIZE_QUIET_S, self._went_blank + BUSY_LIMIT_S)
 
     def _note_transition(self, pixels: Pixels, now: float) -> None:
         """A guest that locks, restarts or changes resolution passes through blank screens, which are not its answer."""

@@ -102,6 +102,7 @@ class VncLink:
         except BROKEN as error:
             self._problem = _cause(error)
         finally:
+            self._view.outages += 1
             refresher.cancel()
             connection.close()
 

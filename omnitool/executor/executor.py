@@ -10,7 +10,7 @@ from omnitool import actions as verbs
 from omnitool.actions import Action, AskUser, Deed, Done, Expect, Fail, Open, Switch, describe
 from omnitool.desktop.base import Desktop
 from omnitool.desktop.view import PATIENCE_S, Frame
-from omnitool.errors import NeedsPerson, ParserError, Surprise, Unsure
+from omnitool.errors import NeedsPerson, ParserError, StorageError, Surprise, Unsure
 from omnitool.executor import cells, effects, keying, reading, selection
 from omnitool.executor.code import Coding, run_code
 from omnitool.executor.extras import Extras, bring_up
@@ -89,8 +89,8 @@ class Executor:
                 effect.guard = surprise.guard if isinstance(surprise, Blocked) else "unattended"
             if effect.unknown:
                 self.doubt(turn.action, effect)
-        if turn.begun and isinstance(turn.action, Deed) and not self.eyes.masker.typing:
-            with suppress(ParserError):
+        if turn.begun and isinstance(turn.action, Deed):
+            with suppress(ParserError, StorageError):  # the effect is known, and matters more than its picture
                 effect.after = await self._record.keep((await self.eyes.current()).screen.pixels, "after", turn.index)
         return None
 
@@ -139,7 +139,7 @@ class Executor:
                     raise Surprise(f"{list(action.region)} is no part of the screen; give [left, top, right, bottom]")
                 turn.report("it is shown enlarged")
             case Done():
-                self._strokes.require_no_new_window()
+                await self._strokes.require_no_new_window()
                 turn.report(action.answer)
             case Fail():
                 turn.report(action.reason)

@@ -1,16 +1,19 @@
 """The input that each action stands for."""
 
 import asyncio
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from time import monotonic
 
 from omnitool.actions import Click, Drag, Hold, Input, Key, Scroll, Type
 from omnitool.desktop.base import Desktop
+from omnitool.desktop.view import Frame, slowness
+from omnitool.errors import OmnitoolError, Stopped
 from omnitool.keys import parse_chord
 from omnitool.screen import Box, Point
 
 _HOVER_S, _SLOW_HOVER_S = 0.04, 0.25
 _HIGHLIGHT_REACH = 24
+_STEP_OFF = 3
 _DRAG_STEPS = 8
 _FOCUS_S = 0.15
 
@@ -21,18 +24,31 @@ async def approach(desktop: Desktop, point: Point, keys_follow: bool = False) ->
     Keys go wherever that click left the focus, so before them a slow highlight is waited for too.
     """
     if desktop.pointer != point:
-        before, deadline = desktop.view.frame(), monotonic() + (_SLOW_HOVER_S if keys_follow else _HOVER_S)
+        before = desktop.view.frame()
+        deadline = monotonic() + (_SLOW_HOVER_S if keys_follow else _HOVER_S) * slowness()
         await desktop.move(point)
         near = Box(*point, *point).grown(_HIGHLIGHT_REACH)
         while not desktop.view.changes_since(before, near) and (left := deadline - monotonic()) > 0:
             await desktop.view.next_update(left)
 
 
+async def leaves_with_pointer(desktop: Desktop, area: Box, unlit: Frame) -> bool:
+    """Step off a control and back, and tell whether it looked meanwhile as it did before the pointer came."""
+    point = desktop.pointer or area.centre
+    view, deadline = desktop.view, monotonic() + _SLOW_HOVER_S * slowness()
+    # Not sideways, which would open the next menu of a menu bar.
+    await desktop.move((point[0], area.top - _STEP_OFF if area.top >= _STEP_OFF else area.bottom + _STEP_OFF))
+    while (differs := view.changes_since(unlit, area)) and (left := deadline - monotonic()) > 0:
+        await view.next_update(left)
+    await approach(desktop, point)
+    return not differs
+
+
 async def focus(desktop: Desktop) -> bool:
     """Click, and tell whether there is any sign that the click gave the focus to something."""
     before = desktop.view.frame()
     await desktop.click("left", 1)
-    return bool(await desktop.view.settle(before, _FOCUS_S)) or desktop.over_text
+    return bool(await desktop.view.settle(before, _FOCUS_S * slowness())) or desktop.over_text
 
 
 async def perform(desktop: Desktop, action: Input, drop_at: Point | None) -> None:
@@ -67,12 +83,18 @@ async def perform(desktop: Desktop, action: Input, drop_at: Point | None) -> Non
 
 async def _drag(desktop: Desktop, start: Point, end: Point) -> None:
     async with desktop.button_down("left"):
-        # Programs start a drag, and find where it would drop, only from a series of moves.
-        for step in range(1, _DRAG_STEPS + 1):
-            x, y = (a + (b - a) * step // _DRAG_STEPS for a, b in zip(start, end, strict=True))
-            await desktop.view.next_update(_HOVER_S)
-            await desktop.move((x, y))
-        await desktop.view.settle(desktop.view.frame(), _HOVER_S)
+        try:
+            # Programs start a drag, and find where it would drop, only from a series of moves.
+            for step in range(1, _DRAG_STEPS + 1):
+                x, y = (a + (b - a) * step // _DRAG_STEPS for a, b in zip(start, end, strict=True))
+                await desktop.view.next_update(_HOVER_S)
+                await desktop.move((x, y))
+            await desktop.view.settle(desktop.view.frame(), _HOVER_S)
+        except asyncio.CancelledError as stop:
+            if not isinstance(stop, Stopped):  # then the user has the pointer
+                with suppress(OmnitoolError, TimeoutError):  # or the load would drop on whatever lies on the way
+                    await asyncio.wait_for(desktop.move(start), _FOCUS_S)
+            raise
 
 
 def _holding(desktop: Desktop, keys: str | None) -> AbstractAsyncContextManager[None]:

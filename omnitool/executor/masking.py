@@ -26,8 +26,6 @@ class Masker:
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
         self._looks: list[tuple[Secret, Pixels]] = []
-        self.typing = False
-        """While part of a secret may be on the screen in a form that is not known yet."""
 
     @property
     def needed(self) -> bool:
@@ -42,7 +40,6 @@ class Masker:
             inside = [box for box in lines if box.shares_row(widest) and box.distance(widest) <= _ROW_REACH]
         if inside and (look := _grey(Box.around(inside).crop(pixels))).std() > 1:
             self._looks.append((secret, look))
-        self.typing = False
 
     def mask(self, screen: Screen) -> Screen:
         if not self.needed:

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from time import monotonic
 
-from omnitool.actions import Action, Click, Expect, Hold, Hover, Input, Key, Scroll, Type, Wait
+from omnitool.actions import Action, Click, Done, Expect, Hold, Hover, Input, Key, Scroll, Type, Wait
 from omnitool.desktop.changes import is_window_sized
 from omnitool.desktop.view import PATIENCE_S, QUIET_S
 from omnitool.keys import MODIFIERS, parse_chord
-from omnitool.screen import Box, Point
+from omnitool.screen import Box, Element, Point
 
 GLANCE_S = 0.3
 """The watch for an action that often shows nothing, and the quiet needed before typing blind."""
+LINGER_S = 1.0
+"""The further watch after a button has only sunk or greyed."""
 _VALIDATION_S = 0.25
 """A dialog enables its default button a moment after the last key, and ignores Enter until then."""
 _SAME_PLACE = 16
@@ -25,14 +27,29 @@ def patience(stroke: Input, following: Action | None, over_text: bool) -> float:
         or (isinstance(stroke, Key) and not may_open_window(stroke))
         or (isinstance(stroke, Type) and not stroke.text.strip())
     )
-    # These wait for what they need, so a calculator's key that shows nothing does not hold up the next.
-    next_waits = isinstance(following, Expect | Wait) or isinstance(getattr(following, "target", None), str | int)
-    return GLANCE_S if shows_little or next_waits else PATIENCE_S
+    return GLANCE_S if shows_little or _waits(following) else PATIENCE_S
+
+
+def lingers(stroke: Input, element: Element | None, following: Action | None, new_text: list[str]) -> bool:
+    """Whether to keep watching for a window, after a stroke that has changed something less."""
+    if isinstance(stroke, Key) and parse_chord(stroke.keys) == ("enter",):
+        return isinstance(following, Done) or not (new_text or _waits(following))
+    pressed = isinstance(stroke, Click) and element is not None and element.role in ("button", "icon")
+    return pressed and not new_text and (is_blind(following) or isinstance(following, Done))
+
+
+def promises_dialog(element: Element | None) -> bool:
+    return bool(element and element.role == "menu item" and element.text.endswith(("..", "…")))
+
+
+def _waits(action: Action | None) -> bool:
+    """These wait for what they need, so a calculator's key that shows nothing does not hold up the next."""
+    return isinstance(action, Expect | Wait) or isinstance(getattr(action, "target", None), str | int)
 
 
 def quiet(stroke: Input, following: Action | None) -> float:
     """How long the screen has to be still before the next stroke."""
-    if is_blind(following) and may_open_window(stroke):
+    if (is_blind(following) or isinstance(following, Done)) and may_open_window(stroke):
         return GLANCE_S  # a menu closes at once and its dialog opens later; keys sent in between would go astray
     return _VALIDATION_S if isinstance(stroke, Type) and isinstance(following, Key | Click) else QUIET_S
 

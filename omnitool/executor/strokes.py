@@ -3,26 +3,28 @@
 An action is one stroke or several. Each Enter is a stroke of its own, since what it does depends on the screen.
 """
 
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
-from time import monotonic
 
-from omnitool.actions import Action, Click, Code, Drag, Hover, Input, Key, Open, Scroll, Type, describe
+from omnitool.actions import Action, Click, Code, Drag, Hover, Input, Open, Type, describe
 from omnitool.desktop.base import Desktop
 from omnitool.desktop.changes import is_window_sized
-from omnitool.desktop.view import PATIENCE_S, Frame
+from omnitool.desktop.view import Frame
 from omnitool.errors import ParserError, Surprise
 from omnitool.executor import effects, gestures, patience
 from omnitool.executor.eyes import Eyes, Sight
+from omnitool.executor.focus import Focus
 from omnitool.executor.guard import Blocked, Guard, Oversight
 from omnitool.executor.risk import Move, Risk, Tier
 from omnitool.executor.secrets import PLACEHOLDER
 from omnitool.executor.targets import Spot
 from omnitool.executor.turn import Turn
-from omnitool.keys import parse_chord
+from omnitool.executor.watch import Watch
 from omnitool.screen import Box, Element, Point
 
-_STAYS_IN_FIELD = {"backspace", "delete", "left", "right", "home", "end", "a", "c", "v", "x", "z"}
+_NOT_WHOLE = "the secret may not have been typed whole; this desktop may need its guest helper"
+_STAGES = 4  # in which a slow window may be drawn
 
 
 class Rehearsed(Exception):
@@ -39,37 +41,33 @@ class Landed:
     """The elements in which typed text shows."""
 
 
-@dataclass(frozen=True)
-class _Keyboard:
-    """Where keys go, as far as the strokes so far tell."""
-
-    window: Box | None = None
-    focus: Point | None = None
-    typed: str = ""
-
-
 class Strokes:
     def __init__(self, desktop: Desktop, eyes: Eyes, oversight: Oversight) -> None:
         self.eyes, self.guard = eyes, Guard(oversight, desktop.view)
-        self.known = desktop.view.frame()
-        """The screen as the batch's author saw it, or as the batch has left it."""
         self._desktop, self._view, self._oversight = desktop, desktop.view, oversight
-        self._questions = patience.OpenQuestions()
-        self._keyboard = _Keyboard()
+        self._watch, self._focus = Watch(desktop), Focus()
+
+    @property
+    def known(self) -> Frame:
+        return self._watch.known
 
     def start_from(self, frame: Frame) -> None:
         """Take what a batch's author saw as known. A window may have come since the last stroke."""
-        self.note_changes(self._view.changes_since(self.known))
-        self.known = frame
+        self.note_changes(self._watch.news())
+        self._watch.start_from(frame)
 
     def note_changes(self, changed: list[Box]) -> None:
-        if windows := [box for box in changed if is_window_sized(box)]:
-            self._keyboard = _Keyboard(effects.largest(windows)[0])
-            self._questions.clear()
-        self.known = self._view.frame()
+        if self._watch.note(changed):
+            self._focus = Focus()
 
-    def require_no_new_window(self) -> None:
-        if window := self._new_window():
+    async def require_no_new_window(self) -> None:
+        for _ in range(_STAGES):
+            await self.eyes.current()  # first, since a window may come during a parse
+            if not (late := await self._watch.late_answer()):
+                break
+            self._watch.note(late)
+            self._focus = Focus(typed=self._focus.typed)
+        if window := self._watch.new_window():
             raise Surprise(f"a window has appeared or changed at {list(window)} since the screen was last seen")
 
     async def heed_person(self) -> None:
@@ -77,7 +75,7 @@ class Strokes:
         if control.paused:
             await control.wait_while_paused()
             if self._view.changes_since(before):
-                self._keyboard = _Keyboard()
+                self._focus = Focus()
                 raise Blocked("interrupted", "the screen changed during a pause")
         if control.messages:
             raise Blocked("interrupted", "the user has sent a message")
@@ -97,7 +95,7 @@ class Strokes:
             turn.effect.point, turn.effect.target = point, under.to_wire(sight.screen.box) if under else None
             risks += [*turn.risks, self.guard.risk_of_repeat(turn.action, point, under, sight)]
         if stroke:
-            focus = self._keyboard.focus
+            focus = self._focus.point
             field = under if spot else sight.screen.element_at(focus) if focus else None
             risks.append(self.guard.risk(self._move(turn, stroke, sight, point, drop.point if drop else None), field))
         if self._oversight.dry_run:
@@ -123,26 +121,30 @@ class Strokes:
         sight = await self.permit(turn, stroke, spot, drop)
         before = self._view.frame()
         if spot:
-            await gestures.approach(self._desktop, spot.point, keys_follow=patience.is_blind(following))
+            await self._watch.approach(spot.point, keys_follow=patience.is_blind(following))
             if isinstance(stroke, Type):
-                await self._focus(spot)
+                await self._click_into(spot)
             before = before if isinstance(stroke, Hover) else self._view.frame()
-        await self._perform(stroke, drop)
-        sent = monotonic()
-
-        watch = patience.GLANCE_S if hurried else patience.patience(stroke, following, self._desktop.over_text)
-        changed = await self._view.settle(before, watch, patience.quiet(stroke, following))
-        if not changed and watch == PATIENCE_S:
-            await self._desktop.sync()  # a frozen server also shows no change
-        self._track(stroke, spot, sight, changed)
-        self._questions.note(stroke, spot.point if spot else None, sent, changed)
-        turn.effect.changed = effects.largest(turn.effect.changed + changed)
+        async with self._expanded(stroke, spot, sight, before) as sent:
+            await gestures.perform(self._desktop, sent, drop.point if drop else None)
+            changed = await self._watch.answer(stroke, spot, following, before, hurried)
+        self._focus = self._focus.after(stroke, spot.point if spot else None, self._watch.note(changed))
+        element = spot.element if spot else None
         if isinstance(stroke, Click) and not changed:
             if self._desktop.over_text:
                 return Landed(changed, "the caret was placed")
-            if spot and spot.element and patience.is_blind(following):
+            if element and patience.is_blind(following):
                 raise Surprise("nothing changed, so the keys that follow were not sent")
-        return await self.read_effect(turn, stroke, sight, changed)
+        landed, more = await self.read_effect(turn, stroke, sight, changed), changed
+        if isinstance(stroke, Type) and turn.effect.echo in ("differs", "partly") and self._watch.news():
+            more = await self._view.settle(before, 0, patience.GLANCE_S)  # it was still arriving
+        elif changed and not hurried and patience.lingers(stroke, element, following, turn.effect.appeared):
+            more = await self._watch.linger(before, changed)
+        if more is not changed:
+            self._focus = Focus(typed=self._focus.typed) if self._watch.note(more) else self._focus
+            landed = await self.read_effect(turn, stroke, sight, more)
+        turn.effect.changed = effects.largest(turn.effect.changed + landed.changed)
+        return landed
 
     async def read_effect(self, turn: Turn, stroke: Action, before: Sight, changed: list[Box]) -> Landed:
         typed = stroke.text if isinstance(stroke, Type) and stroke.text.strip() else ""
@@ -161,43 +163,29 @@ class Strokes:
     def _move(
         self, turn: Turn, stroke: Input | Open | Code, sight: Sight, point: Point | None, drop: Point | None
     ) -> Move:
-        keyboard = self._keyboard
-        context = keyboard.window, keyboard.focus, keyboard.typed, sight.title
+        context = self._watch.window, self._focus.point, self._focus.typed, sight.title
         return Move(stroke, sight.screen, point, drop, turn.intent, *context)
 
-    async def _perform(self, stroke: Input, drop: Spot | None) -> None:
-        if not (isinstance(stroke, Type) and PLACEHOLDER.search(stroke.text)):
-            return await gestures.perform(self._desktop, stroke, drop.point if drop else None)
-        text, self.eyes.masker.typing = self._oversight.secrets.expand(stroke.text), True
+    @asynccontextmanager
+    async def _expanded(self, stroke: Input, spot: Spot | None, sight: Sight, before: Frame) -> AsyncIterator[Input]:
+        """The stroke with its secrets' values. Their look is learned however the typing ends."""
+        if not isinstance(stroke, Type) or not (secrets := self._oversight.secrets.named_in(stroke.text)):
+            yield stroke
+            return
+        text, point = self._oversight.secrets.expand(stroke.text), spot.point if spot else self._focus.point
+        field = sight.screen.element_at(point) if point and "\t" not in text else None
         try:
             await self._desktop.check_typable(text)
-            return await gestures.perform(self._desktop, stroke.model_copy(update={"text": text}), None)
+            yield stroke.model_copy(update={"text": text})
+            await self._view.still(patience.GLANCE_S)
         except Surprise as surprise:  # its message may quote a piece of the text
-            raise type(surprise)(
-                "the secret could not be typed whole; this desktop may need its guest helper"
-            ) from None
+            raise type(surprise)(_NOT_WHOLE) from None
+        finally:
+            place = field.box if field and field.role == "field" else None
+            for secret in secrets:
+                self.eyes.masker.learn(secret, self._view.pixels, self._view.changes_since(before), place)
 
-    def _track(self, stroke: Input, spot: Spot | None, sight: Sight, changed: list[Box]) -> None:
-        keyboard = self._keyboard
-        if spot and not isinstance(stroke, Hover | Scroll):
-            keyboard = replace(keyboard, focus=spot.point, typed="")
-        if isinstance(stroke, Type):
-            field = sight.screen.element_at(keyboard.focus) if keyboard.focus and "\t" not in stroke.text else None
-            for secret in self._oversight.secrets.named_in(stroke.text):
-                place = field.box if field and field.role == "field" else None
-                self.eyes.masker.learn(secret, self._view.pixels, changed, place)
-            typed = ("" if stroke.overwrite else keyboard.typed) + stroke.text
-            keyboard = replace(keyboard, typed=typed, focus=None if "\t" in stroke.text else keyboard.focus)
-        elif patience.is_blind(stroke):
-            chord = parse_chord(stroke.keys) if isinstance(stroke, Key) else ("alt",)
-            if chord[-1] not in _STAYS_IN_FIELD or {"alt", "win"} & set(chord):
-                keyboard = _Keyboard(keyboard.window)
-        self._keyboard = keyboard
-        self.note_changes(changed)
-        if isinstance(stroke, Type):  # a list of completions does not take the text away
-            self._keyboard = replace(self._keyboard, typed=keyboard.typed)
-
-    async def _focus(self, spot: Spot) -> None:
+    async def _click_into(self, spot: Spot) -> None:
         before = self._view.frame()
         took = await gestures.focus(self._desktop)
         if spot.element and spot.element.role not in ("field", "dropdown"):
@@ -210,26 +198,12 @@ class Strokes:
         target, targets = getattr(stroke, "target", None), turn.targets
         spot = None if target is None else await targets.resolve(target, for_typing=isinstance(stroke, Type))
         drop = await targets.resolve(stroke.to) if isinstance(stroke, Drag) else None
-        if targets.untouched and await self._await_slow_answer(stroke, spot) and spot:
+        if targets.untouched and await self._watch.await_slow_answer(stroke, spot.point if spot else None) and spot:
             spot = await targets.resolve(target)
         if isinstance(turn.action, Type) and not turn.begun:
             self._oversight.secrets.named_in(turn.action.text)
             await self._desktop.check_typable(turn.action.text)
         # Later in a batch, a target that was found is proof enough that the screen is the one meant.
         if patience.is_blind(stroke) or (isinstance(stroke, Type) and targets.untouched and targets.seen):
-            self.require_no_new_window()
+            await self.require_no_new_window()
         return spot, drop
-
-    async def _await_slow_answer(self, stroke: Input, spot: Spot | None) -> bool:
-        """Before an earlier batch's click is repeated, give that click the rest of its time. True if it had any."""
-        if not (due := self._questions.due(stroke, spot.point if spot else None)):
-            return False
-        while not self._new_window() and (left := due - monotonic()) > 0:
-            await self._view.next_update(left)
-        if self._new_window():
-            self._questions.clear()
-            raise Surprise("the same action was sent a moment ago and has now taken effect, so it was not repeated")
-        return True
-
-    def _new_window(self) -> Box | None:
-        return next(filter(is_window_sized, self._view.changes_since(self.known)), None)

@@ -2,11 +2,15 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import threading
 import time
+from contextlib import contextmanager
 from pathlib import Path
+
+import psutil
 
 
 def free_port():
@@ -20,6 +24,18 @@ def wait_for(condition, seconds=20):
         assert time.monotonic() < deadline, f"still waiting after {seconds} s"
         time.sleep(0.02)
     return value
+
+
+@contextmanager
+def frozen(process):
+    """The process stands still from the first line of the block."""
+    process = psutil.Process(process.pid)
+    process.send_signal(signal.SIGSTOP)
+    try:
+        wait_for(lambda: process.status() == psutil.STATUS_STOPPED)
+        yield
+    finally:
+        process.send_signal(signal.SIGCONT)
 
 
 class Xvnc:
@@ -42,6 +58,9 @@ class Xvnc:
         options = {"stderr": subprocess.DEVNULL} | options
         self._programs.append(subprocess.Popen(command, env=os.environ | {"DISPLAY": self.display}, **options))
         return self._programs[-1]
+
+    def frozen(self):
+        return frozen(self.process)
 
     def stop(self):
         for process in (*reversed(self._programs), self.process):

@@ -62,9 +62,9 @@ class PolledView(View):
         deadline = monotonic() + BUSY_LIMIT_S
         while True:
             await super().still(quiet)
-            motion = self._last_motion
+            motion = self.last_motion
             await self.refresh()
-            if motion == self._last_motion or monotonic() > deadline:
+            if motion == self.last_motion or monotonic() > deadline:
                 return
 
     def _start_picture(self) -> asyncio.Task[None]:
@@ -75,7 +75,7 @@ class PolledView(View):
     async def _take_picture(self) -> None:
         self.layout, pixels = await self._worker.call(self._station.look)
         if pixels is not None:
-            motion = self._last_motion
+            motion = self.last_motion
             self.show(pixels)
-            if motion != self._last_motion:
+            if motion != self.last_motion:
                 self._stirred = monotonic()
