@@ -1,0 +1,1 @@
+"""Measuring and improving the agent: tasks with checkers, best-of-N and tuning."""

@@ -1,0 +1,1 @@
+"""The built-in tasks. Each is a function from a seeded random source to a task."""
