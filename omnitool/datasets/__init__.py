@@ -1,0 +1,1 @@
+"""Training sets from run folders."""
