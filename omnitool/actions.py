@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PlainValidator,
@@ -55,10 +56,28 @@ def _typable(text: str) -> str:
     return text
 
 
+def split_cell(text: str) -> tuple[str, str]:
+    """The sheet's name, if any, and the address, from Excel's spelling or Calc's."""
+    pattern = r"(?:\$?([^\x00-\x1f]{1,40})[.!])?\$?([A-Za-z]{1,3})\$?([1-9][0-9]{0,6})"
+    if not (match := re.fullmatch(pattern, text.strip())):
+        raise ValueError(f"{text[:60]!r} is not a cell such as B2 or Sheet2!B2")
+    sheet = match[1] or ""
+    if len(sheet) > 2 and sheet[0] == sheet[-1] == "'":
+        sheet = sheet[1:-1].replace("''", "'")
+    return sheet, match[2].upper() + match[3]
+
+
 def _cell(text: str) -> str:
-    if not re.fullmatch(r"([^\x00-\x1f]{1,40}[.!])?[A-Za-z]{1,3}[1-9]\d{0,6}", text):
-        raise ValueError(f"{text!r} is not a cell such as B2 or Sheet2!B2")
+    _typable(split_cell(text)[0])
     return text
+
+
+def _cell_value(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError('for a truth value, give the formula "=TRUE()" or "=FALSE()"')
+    if isinstance(value, int) and abs(value) >= 10**15:
+        raise ValueError("a spreadsheet keeps only 15 digits of a number; give this one as a string")
+    return value
 
 
 def _one_cell(text: str) -> str:
@@ -78,6 +97,7 @@ Keys = Annotated[str, AfterValidator(_chord)]
 Phrase = Annotated[str, Field(pattern=r"\S", max_length=2000)]
 Cell = Annotated[str, AfterValidator(_cell)]
 CellText = Annotated[str, AfterValidator(_one_cell)]
+CellValue = Annotated[int | Annotated[float, Field(allow_inf_nan=False)] | CellText, BeforeValidator(_cell_value)]
 
 
 class _Action(BaseModel):
@@ -142,11 +162,13 @@ class SelectText(_Action):
     action: Literal["select_text"] = "select_text"
     text: Phrase
     to: Phrase | None = None
+    nth: int | None = Field(default=None, ge=1)
+    """Which place is meant, from the top, if `text` stands in several."""
 
 
 class SetCells(_Action):
     action: Literal["set_cells"] = "set_cells"
-    cells: dict[Cell, int | Annotated[float, Field(allow_inf_nan=False)] | CellText] = {}
+    cells: dict[Cell, CellValue] = {}
     """A string stays text, whatever it looks like."""
     formulas: dict[Cell, CellText] = {}
 
@@ -154,6 +176,8 @@ class SetCells(_Action):
     def _bounded(self) -> Self:
         if not 0 < len(self.cells) + len(self.formulas) <= MAX_CELLS:
             raise ValueError(f'give from 1 to {MAX_CELLS} "cells" or "formulas"')
+        if not all(formula.strip("= ") for formula in self.formulas.values()):
+            raise ValueError('a formula is empty; to clear a cell, give "" in "cells"')
         return self
 
 

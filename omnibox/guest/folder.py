@@ -3,6 +3,9 @@
 import os
 import re
 import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -23,9 +26,7 @@ class Folder:
         return self.root
 
     def sizes(self) -> dict[str, int]:
-        paths = (Path(parent, name) for parent, _, names in os.walk(self.root) for name in sorted(names))
-        names = (path.relative_to(self.root).as_posix() for path in islice(paths, _MAX_LISTED))
-        return {name: file.stat().st_size for name in names if name.isprintable() and (file := self.find(name))}
+        return dict(islice(self._sizes(), _MAX_LISTED))
 
     def find(self, path: str) -> Path | None:
         try:
@@ -46,17 +47,34 @@ class Folder:
         part = file.with_name(f".{secrets.token_hex(8)}.part")  # so that a full disk cannot spoil the old file
         try:
             part.write_bytes(content)
+            with suppress(FileNotFoundError):
+                shutil.copymode(file, part)  # a private file stays private
             part.replace(file)
         finally:
             part.unlink(missing_ok=True)
+
+    def _sizes(self) -> Iterator[tuple[str, int]]:
+        for parent, folders, names in os.walk(self.root):
+            folders[:] = sorted(name for name in folders if not _BAD_NAME.search(name))
+            for path in (Path(parent, name).relative_to(self.root).as_posix() for name in sorted(names)):
+                with suppress(OSError):  # a program may take a file away at any time
+                    if path.isprintable() and (file := self.find(path)):
+                        yield path, file.stat().st_size
 
     def _inside(self, path: str) -> Path:
         names = re.split(r"[/\\]", path)
         if any(map(_BAD_NAME.search, names)):
             raise Refusal(f"{path!r} is not a plain path within {self.root}, such as reports/a.txt")
-        if not (file := self.root.joinpath(*names).resolve()).is_relative_to(self.root):
+        if not (file := _resolved(self.root.joinpath(*names))).is_relative_to(self.root):
             raise Refusal(f"{path} is a link that leads out of {self.root}")
         return file
+
+
+def _resolved(path: Path) -> Path:
+    try:
+        return path.resolve()
+    except (RuntimeError, UnicodeError):
+        raise Refusal(f"{path.name!r} is a link that leads in a circle, or no name that a file can have") from None
 
 
 def _within_limit(path: str, content: bytes) -> bytes:

@@ -2,6 +2,7 @@
 
 import hmac
 import json
+import select
 import socketserver
 import sys
 from contextlib import suppress
@@ -28,14 +29,14 @@ class Handler(BaseHTTPRequestHandler):
         # Only a browser sends Origin, and no web page has any business here.
         if "Origin" in self.headers or not hmac.compare_digest(offered, f"Bearer {self.token}".encode()):
             self._reply(401, "the token is missing or wrong")
-        elif not length.isdecimal() or int(length) > _MAX_BODY_BYTES:
+        elif not length.isdecimal() or len(length) > 12 or int(length) > _MAX_BODY_BYTES:
             self._reply(413, f"a request needs a Content-Length of at most {_MAX_BODY_BYTES}")
         else:
             self._reply(*self._answer(self.rfile.read(int(length))))
 
     def _answer(self, body: bytes) -> tuple[int, str]:
         try:
-            return 200, json.dumps(self.service.call(self.path[1:], json.loads(body)))
+            return 200, json.dumps(self.service.call(self.path[1:], json.loads(body), self._has_hung_up))
         except Refusal as refusal:
             return 422, str(refusal)
         except OSError as error:
@@ -44,6 +45,12 @@ class Handler(BaseHTTPRequestHandler):
             return 400, f"the request cannot be read: {error}"
         except Exception as error:  # there is no console to show it on
             return 500, repr(error)
+
+    def _has_hung_up(self) -> bool:
+        try:
+            return bool(select.select([self.connection], [], [], 0)[0]) and not self.connection.recv(4096)
+        except OSError:
+            return True
 
     def _reply(self, status: int, text: str) -> None:
         body = text.encode(errors="replace")
@@ -65,7 +72,7 @@ def serve(settings_file: Path) -> None:
             raise ValueError(f'it needs a "token" of at least {_MIN_TOKEN_LENGTH} characters')
         Handler.service, Handler.token = Service(settings), settings["token"]
         server = _listen(settings)
-    except (OSError, ValueError, LookupError, AttributeError) as error:
+    except (OSError, ValueError, LookupError, AttributeError, TypeError, OverflowError) as error:
         sys.exit(f"The guest helper cannot start with {settings_file}: {error}")
     with server:
         server.serve_forever()
@@ -73,6 +80,7 @@ def serve(settings_file: Path) -> None:
 
 def _listen(settings: dict[str, Any]) -> socketserver.BaseServer:
     socketserver.ThreadingMixIn.daemon_threads = True
+    socketserver.TCPServer.request_queue_size = 64  # past the usual 5, a Unix socket turns clients away
     if sys.platform != "win32":
         if "socket" in settings:
             return socketserver.ThreadingUnixStreamServer(settings["socket"], Handler)

@@ -35,6 +35,7 @@ class Service:
         self._boot = secrets.token_hex(8)
         self._tree = Tree()
         self._keyboard = threading.Lock()
+        self._client = threading.local()
         self._requests: dict[str, tuple[str | None, Callable[..., Any]]] = {
             "about": (None, self.about),
             "type": ("type", self.type),
@@ -50,7 +51,9 @@ class Service:
             "code": ("code", self.code),
         }
 
-    def call(self, request: str, fields: Any) -> Any:
+    def call(self, request: str, fields: Any, abandoned: Callable[[], bool] = lambda: False) -> Any:
+        """`abandoned` tells whether the client has stopped waiting."""
+        self._client.abandoned = abandoned
         if request not in self._requests:
             raise Refusal(f"this guest helper does not know {request!r}")
         ability, function = self._requests[request]
@@ -129,7 +132,7 @@ class Service:
         return self._tree.read(seconds)
 
     def code(self, code: str, seconds: float) -> dict[str, Any]:
-        return execution.run(code, seconds, self._folder.made())
+        return execution.run(code, seconds, self._folder.made(), abandoned=self._client.abandoned)
 
     def _all_programs(self) -> dict[str, list[str]]:
         return system.programs() | self._programs

@@ -1,26 +1,104 @@
 """The read action: a value from the screen, with its crop as evidence."""
 
 import json
+import re
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
 
 from omnitool.actions import Read
 from omnitool.errors import Surprise
 from omnitool.executor.eyes import Eyes
+from omnitool.executor.grid import ADDRESS, Grid
+from omnitool.executor.labels import find_label, plain
 from omnitool.executor.turn import Turn
-from omnitool.screen import CHOICE_ROLES
+from omnitool.screen import CHOICE_ROLES, VALUE_ROLES, Box, Element, Screen
 
 _MARGIN = 6
+_ROW_REACH = 20  # in heights of the caption
+
+
+class _Found(NamedTuple):
+    element: Element
+    shown: Box
+    """The value and its caption, so that the crop speaks for itself."""
 
 
 async def read(eyes: Eyes, turn: Turn, action: Read) -> None:
-    spot = await turn.targets.resolve(action.target, for_typing=True)
-    screen = (await eyes.current()).screen
-    if not (element := screen.element_at(spot.point)):
-        raise Surprise(f"there is nothing to read at {list(spot.point)}")
-    effect = turn.effect
-    effect.point, effect.target = spot.point, element.to_wire(screen.box)
-    effect.value = (
-        str("checked" in element.states).lower() if element.role in CHOICE_ROLES else element.value or element.text
-    )
+    target, screen = action.target, (await eyes.current(exact=True)).screen
+    if not (found := isinstance(target, str) and (_cell(screen, target) or _captioned(screen, target))):
+        spot = await turn.targets.resolve(target)  # waits for a label, or says why there is none
+        screen = (await eyes.current(exact=True)).screen
+        if not (element := screen.element_at(spot.point)):
+            raise Surprise(f"there is nothing to read at {list(spot.point)}")
+        found = (isinstance(target, str) and _captioned(screen, target)) or _Found(element, element.box)
+    element, effect = found.element, turn.effect
+    effect.point, effect.target = element.box.centre, element.to_wire(screen.box)
+    effect.value = _value(element)
     effect.before = await turn.record.keep(screen.pixels, "before", turn.index)
-    effect.evidence = await turn.record.keep(element.box.grown(_MARGIN).crop(screen.pixels), "read", turn.index)
+    effect.evidence = await turn.record.keep(found.shown.grown(_MARGIN).crop(screen.pixels), "read", turn.index)
     turn.report(json.dumps(effect.value, ensure_ascii=False))
+
+
+def _value(element: Element) -> str:
+    if element.role in CHOICE_ROLES:
+        return "true" if "checked" in element.states else "false"
+    if not (element.text or element.value or element.role in ("field", "dropdown", "cell")):
+        raise Surprise(f"{element} at {list(element.box.centre)} shows no text")
+    return element.value or element.text
+
+
+def _cell(screen: Screen, label: str) -> _Found | None:
+    if not (address := ADDRESS.fullmatch(label.strip())) or len(grids := Grid.all_on(screen)) != 1:
+        return None
+    box = grids[0].cell(screen, address[1].upper(), int(address[2]))
+    # By words, since the texts of two neighbours can be read as one element.
+    words = [word for element in screen.elements for word in element.words if box.holds(word.box.centre)]
+    return _Found(Element("cell", box, " ".join(word.text for word in words), tuple(words)), box)
+
+
+def _captioned(screen: Screen, label: str) -> _Found | None:
+    """The value that a caption stands for."""
+    named = None
+    for for_typing in (False, True):
+        with suppress(Surprise):
+            named = find_label(screen, label, for_typing)
+            if named.role in CHOICE_ROLES + VALUE_ROLES:
+                captions = [e.box for e in screen.elements if plain(e.text).casefold() == plain(label).casefold()]
+                nearest = sorted(captions, key=named.box.distance)[:1]
+                return _Found(named, Box.around([named.box, *nearest]))
+    if not named:
+        return _after_colon(screen, label)
+    if not named.is_words or not any(map(str.isalpha, label)):
+        return None
+    if value := _beside(screen, named):
+        return _Found(value, Box.around([named.box, value.box]))
+    if named.text.endswith((":", "：")):
+        raise Surprise(f'no value stands beside "{named.text}"')
+    return None
+
+
+def _beside(screen: Screen, caption: Element) -> Element | None:
+    box, texts = caption.box, [e for e in screen.elements if e.text and e is not caption]
+    row = [e for e in texts if e.box.shares_row(box) and 0 < e.box.left - box.centre[0]]
+    row = [e for e in row if box.distance(e.box) <= _ROW_REACH * box.height]
+    below = [e for e in texts if e.box.top > box.centre[1] and abs(e.box.left - box.left) <= box.height]
+    below = [e for e in below if box.distance(e.box) <= box.height]
+    value = min(row or below, key=lambda element: box.distance(element.box), default=None)
+    is_value = value and value.role != "button" and not re.search(r"[:：]$|^\D+[:：] ", value.text)
+    return value if is_value else None
+
+
+def _after_colon(screen: Screen, label: str) -> _Found | None:
+    """A caption and its value that were read as one line: "Total: 42.50"."""
+    caption = r"\s*".join(map(re.escape, plain(label).split()))
+    pattern = re.compile(rf"{caption}(?:\s*[:：=]\s*|\s+(?=[-+$€£¥]?\d))(\S.*)", re.IGNORECASE)
+    found = [
+        _Found(replace(element, text=match[1], value=""), element.box)
+        for element in screen.elements
+        if (match := pattern.fullmatch(element.text))
+    ]
+    if len(found) > 1:
+        choices = ", ".join(f'"{one.element.text}" at {list(one.shown.centre)}' for one in found[:8])
+        raise Surprise(f'"{label}" is ambiguous: {choices}. Use a mark or a point')
+    return found[0] if found else None
