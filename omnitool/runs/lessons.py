@@ -24,7 +24,7 @@ _OFFERED, _OFFERED_LENGTH = 3, 2400
 _TASK_LENGTH, _ADVICE_LENGTH, _PHRASE_LENGTH = 400, 300, 80
 _ROUTE, _DEAD_ENDS = 16, 4
 _BLANK = "…"
-_PRIVATE = r"\{secret:\w+\}|[\w.+-]+@[\w.-]+|\d[\d .,/-]{2,}\d"
+_PRIVATE = r"\{secret:\w+\}|(?<![\w.+-])[\w.+-]+@[\w.-]+|\d[\d .,/-]{2,}\d"
 
 
 class Lesson(BaseModel):
@@ -113,7 +113,8 @@ def _learn(run: Run) -> Lesson | None:
 
     # What a guard or a person stopped says nothing about the program, and must not teach a way round them.
     deeds = [(a, e) for a, e in tried if isinstance(a, Deed) and e.guard in (None, "approved") and not e.unknown]
-    route = [blanked(_phrase(action, effect)) for action, effect in deeds if not _dead_end(action, effect)]
+    worked = [(action, effect) for action, effect in deeds if not (effect.surprise or _dead_end(action, effect))]
+    route = [blanked(_phrase(action, effect)) for action, effect in worked]
     dead_ends = [
         f"{phrase} {why}"
         for action, effect in deeds
@@ -135,7 +136,8 @@ def _learn(run: Run) -> Lesson | None:
 
 def _dead_end(action: Action, effect: Effect) -> str:
     if effect.surprise:
-        return "did not fit the screen"
+        by_place = not isinstance(getattr(action, "target", ""), str | None)  # a wrong mark teaches nothing
+        return "" if by_place and not effect.target else "did not fit the screen"
     # Keys such as ctrl+c, and a click into a field, do their work unseen.
     pressed = isinstance(action, verbs.Click) and (effect.target or {}).get("role") not in (None, "field", "text")
     return "changed nothing" if pressed and not effect.changed else ""
