@@ -12,6 +12,7 @@ import json
 import os
 import random
 import shutil
+import subprocess
 import sys
 from collections import Counter
 from collections.abc import AsyncIterator
@@ -55,7 +56,7 @@ async def executor_on(xvnc: Xvnc) -> AsyncIterator[Executor]:
 @asynccontextmanager
 async def browser() -> AsyncIterator[tuple[Page, Executor]]:
     with Xvnc() as xvnc:
-        xvnc.launch("openbox")
+        xvnc.launch("openbox", stdout=subprocess.DEVNULL)
         async with async_playwright() as playwright, executor_on(xvnc) as executor:
             chromium = await playwright.chromium.launch(
                 executable_path=shutil.which("chromium"), headless=False, env={**os.environ, "DISPLAY": xvnc.display}

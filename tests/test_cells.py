@@ -63,7 +63,7 @@ async def test_cells_are_set_exactly_and_never_in_the_wrong_place(xvnc, tmp_path
     async with executor_on(xvnc, parser_url=parser_url) as executor:
         await until_shown(executor, "1001")
         readings = await play(executor, *({"action": "read", "name": c, "target": c} for c in ("B2", "A1", "C3", "Z9")))
-        assert [effect.value for effect in readings] == ["1001", "Item", "", None]
+        assert [effect.value for effect in readings] == ["1001", "Item", "", None], readings[-1].result
         assert "Z9 is not in view" in readings[-1].result
 
         (effect,) = await play(executor, set_cells(cells, formulas={"B3": "SUM(B2:B2)"}))

@@ -3,6 +3,8 @@
 import pytest
 
 import omnitool
+from omnitool import wiring
+from omnitool.api import run_async
 from omnitool.images import decode_image
 from omnitool.runs.reader import read_run
 from tests.support.model_server import act, done, key
@@ -84,7 +86,7 @@ async def test_values_come_back_with_their_crops_and_notes_reach_later_steps(bro
     reads = [{"action": "read", "name": label, "target": label} for label in [*wanted, "Remark"]]
     model.replies = [act({"action": "note", "text": "The archive is in Cologne"}, *reads), act(done())]
     settings = omnitool.Settings(desktop=browser.url, parser_url=parser_url, **model.settings)
-    run = await omnitool.api.run_async("Find the order's details", settings)
+    run = await run_async("Find the order's details", settings)
 
     assert {name: reading.value for name, reading in run.values.items()} == wanted
     assert read_run(run.folder).values == run.values
@@ -92,7 +94,7 @@ async def test_values_come_back_with_their_crops_and_notes_reach_later_steps(bro
     assert "The archive is in Cologne" in model.prompt(1) and '"RX-20817"' in model.prompt(1)
     crop = decode_image((run.folder / run.values["Reference"].evidence).read_bytes())
     assert crop.shape[0] < 60 and crop.shape[1] < 400
-    shown = await omnitool.wiring.make_parser(settings).parse(crop)
+    shown = await wiring.make_parser(settings).parse(crop)
     assert "RX-20817" in " ".join(element.text for element in shown.elements)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from time import monotonic
 
-from omnitool.actions import Input, Key, SetCells, Type, split_cell
+from omnitool.actions import Hover, Input, Key, SetCells, Type, split_cell
 from omnitool.desktop.changes import is_window_sized
 from omnitool.desktop.view import PATIENCE_S
 from omnitool.errors import Surprise
@@ -127,6 +127,7 @@ class _Sheet:
         if sheet:
             reference = "'" + sheet.replace("'", "''") + ("'." if self._is_calc else "'!") + reference
         await self._send(Type(target=self._grid.name_box.centre, text=reference, overwrite=True))
+        await self._send(Hover(target=self._grid.headers[-1].box.centre))  # or a tooltip comes to cover the Name Box
         landed = await self._send(ENTER)
         if not (screen := await self._until(lambda now: self._grid.is_at(now, address))):
             place = f'the sheet "{sheet}"' if sheet else address
@@ -152,4 +153,5 @@ class _Sheet:
 
 def _shows_apostrophe(shown: str, text: str) -> bool:
     start = "'" if text.startswith("'") else re.escape(text.strip()[:1])
-    return bool(re.search(f"(^| )['‘’`] ?{start}" + '|(^| )"' * text.startswith("'"), shown, re.IGNORECASE))
+    marked = re.compile(f"['‘’`] ?{start}" + '|"' * text.startswith("'"), re.IGNORECASE)
+    return len(marked.findall(shown)) > len(marked.findall(text))

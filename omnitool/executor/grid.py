@@ -17,7 +17,7 @@ _SELECTION = re.compile(r"[A-Zl|01][A-Z]{0,2} ?[\dlO]{1,7}(:[A-Z]{1,3}\d{1,7})?"
 _HEADER = re.compile(r"[A-Z]{1,3}")
 _HEADERS_AS_PROOF = 3
 _HEADER_REACH = 3  # in heights of the Name Box
-_LINE_CONTRAST, _LINE_SHARE = 12, 0.85
+_LINE_CONTRAST, _LINE_SHARE = 7, 0.85
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,7 @@ class Grid:
         columns = {_number(header.text): header.box for header in self.headers}
         first = _band(screen.pixels, self.headers[0].box)[0]
         numbers = [e for e in screen.elements if e.text.isdecimal() and self.holds(e.box) and e.box.right <= first + 4]
-        edge = min((e.box.centre[0] for e in numbers), default=0)
-        rows = {int(e.text): _turned(e.box) for e in numbers if e.box.left <= edge}
+        rows = {int(e.text): _turned(e.box) for e in numbers if e.box.left >= self.name_box.left - e.box.width}
         across = _span(screen.pixels, columns, _number(column))
         down = _span(screen.pixels.swapaxes(0, 1), rows, row)
         if not (across and down):
@@ -85,7 +84,9 @@ def _number(column: str) -> int:
 def _span(pixels: Pixels, headers: dict[int, Box], number: int) -> tuple[int, int] | None:
     """From where to where a column reaches. The header of the selected one is often not read."""
     if number in headers:
-        return _band(pixels, headers[number])
+        start, end = _band(pixels, headers[number])
+        # With no line to be seen between two headers, nothing tells whose a value is.
+        return (start, end) if sum(start < box.centre[0] < end for box in headers.values()) == 1 else None
     if number - 1 in headers and number + 1 in headers:
         start, end = _band(pixels, headers[number - 1])[1], _band(pixels, headers[number + 1])[0]
         return (start, end) if end - start > headers[number - 1].height // 2 else None  # it may be hidden
@@ -98,7 +99,7 @@ def _span(pixels: Pixels, headers: dict[int, Box], number: int) -> tuple[int, in
 def _band(pixels: Pixels, header: Box) -> tuple[int, int]:
     """The lines on either side of a header's text."""
     strip = pixels[header.top + 2 : header.bottom - 2].astype(int)
-    background = np.median(strip[:, header.left : header.right], axis=(0, 1))
+    background = np.median(strip[:, header.left : header.right], axis=1, keepdims=True)
     lines = np.flatnonzero((np.abs(strip - background).max(axis=2) > _LINE_CONTRAST).mean(axis=0) > _LINE_SHARE)
     middle = header.centre[0]
     return int(lines[lines < middle].max(initial=0)), int(lines[lines > middle].min(initial=strip.shape[1]))

@@ -10,7 +10,7 @@ from omnitool.actions import Read
 from omnitool.errors import Surprise
 from omnitool.executor.eyes import Eyes
 from omnitool.executor.grid import ADDRESS, Grid
-from omnitool.executor.labels import find_label, plain
+from omnitool.executor.labels import find_label, plain, skeleton
 from omnitool.executor.turn import Turn
 from omnitool.screen import CHOICE_ROLES, VALUE_ROLES, Box, Element, Screen
 
@@ -51,10 +51,20 @@ def _value(element: Element) -> str:
 def _cell(screen: Screen, label: str) -> _Found | None:
     if not (address := ADDRESS.fullmatch(label.strip())) or len(grids := Grid.all_on(screen)) != 1:
         return None
-    box = grids[0].cell(screen, address[1].upper(), int(address[2]))
+    grid, box = grids[0], grids[0].cell(screen, address[1].upper(), int(address[2]))
     # By words, since the texts of two neighbours can be read as one element.
-    words = [word for element in screen.elements for word in element.words if box.holds(word.box.centre)]
-    return _Found(Element("cell", box, " ".join(word.text for word in words), tuple(words)), box)
+    row = [word for e in screen.elements for word in e.words if box.top <= word.box.centre[1] < box.bottom]
+    words = [word for word in row if word.box.intersection(box).width > _MARGIN + 2]
+    text, extent = " ".join(word.text for word in words), Box.around([word.box for word in words] or [box])
+    fills = extent.left <= box.left + _MARGIN and extent.right >= box.right and any(map(str.isalpha, text))
+    doubtful = fills or not box.grown(_MARGIN + 2).covers(extent)
+    typed = grid.formula(screen) if grid.is_at(screen, address[0]) else ""
+    if typed and not typed.startswith("=") and (doubtful or skeleton(typed) == skeleton(text)):
+        # The frame of the active cell touches its text, so the formula bar reads better.
+        return _Found(Element("cell", box, typed.removeprefix("'")), grid.name_box._replace(right=screen.box.right))
+    if doubtful:
+        raise Surprise(f"the text at {address[0]} is cut off or runs into another cell; click it, and read it again")
+    return _Found(Element("cell", box, text, tuple(words)), box)
 
 
 def _captioned(screen: Screen, label: str) -> _Found | None:
