@@ -16,6 +16,7 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import AsyncIterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -70,7 +71,8 @@ async def browser() -> AsyncIterator[tuple[Page, Executor]]:
 async def centre(page: Page, name: str) -> Point:
     x, y = await page.locator(f"#{name}").evaluate(
         """(node) => { const box = node.getBoundingClientRect(), side = (outerWidth - innerWidth) / 2;
-        return [screenX + side + box.x + box.width / 2, screenY + outerHeight - innerHeight - side + box.y + box.height / 2] }"""
+        const top = screenY + outerHeight - innerHeight - side;
+        return [screenX + side + box.x + box.width / 2, top + box.y + box.height / 2] }"""
     )
     return round(x), round(y)
 
@@ -93,6 +95,7 @@ async def in_chromium(chance: random.Random) -> None:
     async with browser() as (page, executor):
         names = ("add", "late", "dead", "off", "words", "tick", "red", "blue", "remark", "locked", "list")
         at = {name: await centre(page, name) for name in names}
+        await do(executor, Click(target=at["words"]))  # the focus starts in the address bar
         for _ in range(ACTIONS_EACH):
             typing = await page.evaluate("['remark', 'locked'].includes(document.activeElement.id)")
             keys: list[Action] = [Type(text=chance.choice(LETTERS)), Type(text=chance.choice(LETTERS))]
@@ -139,16 +142,27 @@ async def read_back(chance: random.Random) -> None:
             await executor.eyes.view.settle(executor.eyes.view.frame(), 0.15)
             effect = await do(executor, Type(text=text))
             held = await page.input_value("#entry")
-            tally[f"text {'right' if held == text else 'wrong'}, read back as {effect.echo}"] += 1
+            truth = "right" if held == text else "with O for 0" if fault == "a look-alike" else "wrong"
+            tally[f"text {truth}, read back as {effect.echo}"] += 1
             if effect.echo != ("shown" if held == text else "differs"):
                 print(f"{effect.echo} ({fault or 'no fault'}; it holds {held!r}):", effect, file=sys.stderr)
 
 
-async def main(seed: str) -> None:
-    parts = (in_chromium, in_chromium, in_tk, read_back)
-    await asyncio.gather(*(part(random.Random(f"{seed} {index}")) for index, part in enumerate(parts)))
-    print(json.dumps(dict(sorted(tally.items())), indent=2))
+PARTS = (in_chromium, in_chromium, in_tk, read_back)
+
+
+def run_part(index: int, seed: str) -> Counter[str]:
+    tally.clear()
+    asyncio.run(PARTS[index](random.Random(f"{seed} {index}")))
+    return tally
+
+
+def main(seed: str) -> None:
+    # Side by side, since a dead action is mostly waiting; in processes, so that none holds up another's view.
+    with ProcessPoolExecutor(len(PARTS)) as pool:
+        counts = sum(pool.map(run_part, range(len(PARTS)), [seed] * len(PARTS)), Counter[str]())
+    print(json.dumps(dict(sorted(counts.items())), indent=2))
 
 
 if __name__ == "__main__":
-    asyncio.run(main(sys.argv[1] if sys.argv[1:] else "1"))
+    main(sys.argv[1] if sys.argv[1:] else "1")

@@ -117,13 +117,13 @@ def _was_there(rest: str, old: str, said: str) -> bool:
 
 
 def _is_scrolled(element: Element, text: str) -> bool:
-    """Whether it shows the text's end, or its start and no room for more. A field that cuts text off has room."""
+    """Whether it shows a part of the text and has no room for more. A field that has lost some of it has room."""
     part, whole = skeleton(element.text), skeleton(text)
     if len(part) < _VISIBLE_TAIL or part[1:-1] not in whole or len(part) >= len(whole):
         return False
-    if whole.startswith(part) and element.role == "field" and element.words:
-        return element.box.right - element.words[-1].box.right < element.box.height
-    return True
+    if element.role == "field" and element.words:
+        return element.box.right - element.words[-1].box.right < 2 * element.box.height
+    return part in whole
 
 
 def _is_hidden(shown: str, typed: str) -> bool:

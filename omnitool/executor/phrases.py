@@ -24,7 +24,7 @@ class Letter(NamedTuple):
     def joins(self, step: int) -> bool:
         """Whether its word or number goes on in that direction."""
         text = self.word.text if step > 0 else self.word.text[::-1]
-        here, *rest = text[self.offset if step > 0 else len(text) - 1 - self.offset :][:3]
+        here, rest = self.char, text[self.offset + 1 if step > 0 else len(text) - self.offset :]
         if here.isdigit() and rest[1:] and rest[0] in ".," and rest[1].isdigit():
             return True
         return bool(rest) and all(char.isalnum() and char < _UNSPACED for char in (here, rest[0]))

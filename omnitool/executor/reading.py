@@ -90,7 +90,7 @@ def _captioned(screen: Screen, label: str) -> _Found | None:
 
 def _beside(screen: Screen, caption: Element) -> Element | None:
     box, texts = caption.box, [e for e in screen.elements if e.text and e is not caption]
-    row = [e for e in texts if e.box.shares_row(box) and 0 < e.box.left - box.centre[0]]
+    row = [e for e in texts if e.box.shares_row(box) and e.box.left - box.centre[0] > 0]
     row = [e for e in row if box.distance(e.box) <= _ROW_REACH * box.height]
     below = [e for e in texts if e.box.top > box.centre[1] and abs(e.box.left - box.left) <= box.height]
     below = [e for e in below if box.distance(e.box) <= box.height]
