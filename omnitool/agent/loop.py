@@ -24,7 +24,7 @@ async def work(
         began = record.clock()
         sight = await executor.look()
         looked = record.clock()
-        messages = [executor.oversight.secrets.scrub(message) for message in control.take_messages()]
+        messages = record.keep_messages(map(executor.oversight.secrets.scrub, control.take_messages()))
         reflection = await reflect(decider.model, run, sight.screen, always=settings.reflect)
         step = await decider.decide(brief(run, settings, executor, sight, messages, reflection))
         decided = record.clock()

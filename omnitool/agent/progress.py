@@ -10,6 +10,7 @@ from omnitool.settings import Settings
 STALLS_TO_REFLECT = 3
 STALLS_TO_GIVE_UP = 5
 _FAILED_CHECKS_TO_GIVE_UP = 4
+_NOT_ITS_FAULT = ("interrupted", "lapsed", "unattended")
 
 
 class Ending(NamedTuple):
@@ -83,7 +84,7 @@ def advice(steps: Sequence[Step]) -> list[str]:
         return [f"You said done, but {unmet}. Go back to work, or fail."]
     if _contradicts_ledger(step):
         return ["You said done, but your ledger said that the request is not satisfied. Finish, or correct that."]
-    if _is_repeat(steps):
+    if stalls(steps) and _is_repeat(steps):
         return ["You have done exactly this on exactly this screen before, and are going in a circle. Try another way."]
     if stalls(steps):
         return ["The last step got nowhere. Do not repeat it; look for the reason, and try another way."]
@@ -106,7 +107,7 @@ def _since_the_user(steps: Sequence[Step]) -> Sequence[Step]:
 
 def _stalled(steps: Sequence[Step]) -> bool:
     step = steps[-1]
-    if step.by == "person" or any(effect.guard in ("interrupted", "lapsed") for effect in step.effects):
+    if step.by == "person" or not step.effects or any(effect.guard in _NOT_ITS_FAULT for effect in step.effects):
         return False
     ledger = step.ledger
     if _unmet(step) or (ledger and (ledger.is_in_loop.answer or ledger.is_progress_being_made.answer is False)):
@@ -121,7 +122,8 @@ def _is_repeat(steps: Sequence[Step]) -> bool:
     *earlier, step = steps
     if not step.fingerprint or not any(isinstance(action, Deed) for action in step.actions):
         return False
-    return any((other.fingerprint, other.actions) == (step.fingerprint, step.actions) for other in earlier)
+    sent = (other for other in earlier if other.effects and other.effects[-1].guard not in _NOT_ITS_FAULT)
+    return any((other.fingerprint, other.actions) == (step.fingerprint, step.actions) for other in sent)
 
 
 def _unmet(step: Step) -> str:

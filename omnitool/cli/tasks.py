@@ -102,14 +102,15 @@ def _ending(run: "Run") -> list[str]:
     lines.append(f"{totals.steps} steps, {totals.calls} model calls, {totals.seconds:.1f} s, {cost}")
     if run.verification:
         lines.append(_HOW_SURE[run.verification])
-    if run.outcome == "needs_user":
-        lines.append(f"To go on, run this in a terminal: omnitool resume {shlex.quote(str(run.folder))}")
+    if not run.finished:
+        how = ", run this in a terminal" * (run.outcome == "needs_user")
+        lines.append(f"To go on{how}: omnitool resume {shlex.quote(str(run.folder))}")
     return [*lines, "error" if run.outcome == "error" else f"{run.outcome}: {run.answer}"]
 
 
 def where(settings: "Settings") -> list[str]:
     from omnitool import wiring
 
-    if settings.desktop == "sandbox":
+    if settings.desktop.partition(":")[0] == "sandbox":
         return [f"The sandbox's home: {wiring.sandbox(settings).places.home}"]
     return [f"Desktop: {settings.desktop}"] * settings.desktop.startswith("omnibox")

@@ -1,6 +1,7 @@
 """The person at the terminal. A line answers the open question; otherwise it pauses the run or adds to its task."""
 
 import asyncio
+import os
 import sys
 import threading
 from collections.abc import Iterator
@@ -14,9 +15,17 @@ from omnitool.executor.person import Approval, Control
 def terminal_control() -> Control:
     """Call it on the event loop. A pipe is not a person: whatever writes to it could be a model."""
     control = Control()
-    if sys.stdin and sys.stdin.isatty():
+    if sys.stdin and sys.stdin.isatty() and not _in_background():
         control.person = _Terminal(control)
     return control
+
+
+def _in_background() -> bool:
+    """A job started with `&` or by `timeout` would be suspended for reading its terminal."""
+    if sys.platform != "win32":
+        with suppress(OSError):
+            return os.tcgetpgrp(0) != os.getpgrp()
+    return False
 
 
 class _Terminal:
@@ -43,9 +52,11 @@ class _Terminal:
 
     def _listen(self) -> None:
         # Unbuffered, since a thread that holds sys.stdin's lock makes Python abort on exit.
-        with suppress(RuntimeError, OSError), open(0, "rb", buffering=0, closefd=False) as keyboard:
-            for line in keyboard:
-                self._loop.call_soon_threadsafe(self._heard, line.decode(sys.stdin.encoding, "replace").rstrip("\r\n"))
+        with suppress(RuntimeError):  # the loop has closed
+            with suppress(OSError), open(0, "rb", buffering=0, closefd=False) as keyboard:
+                for line in keyboard:
+                    text = line.decode(sys.stdin.encoding, "replace").rstrip("\r\n")
+                    self._loop.call_soon_threadsafe(self._heard, text)
             self._loop.call_soon_threadsafe(self._left)
 
     def _heard(self, line: str) -> None:
@@ -55,6 +66,8 @@ class _Terminal:
             self._control.pause()
             print("Paused. Press Enter to go on, or type a message first.", file=sys.stderr, flush=True)
         else:
+            if line.strip():
+                print("The agent gets this with its next step.", file=sys.stderr, flush=True)
             self._control.tell(line)
             self._control.proceed()
 

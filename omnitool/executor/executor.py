@@ -43,7 +43,7 @@ class Executor:
         self.eyes = Eyes(desktop.view, parser, self._extras, Masker(self.oversight.secrets))
         self.desktop, self._view, self._record = desktop, desktop.view, record or NoRecord()
         self._strokes = Strokes(desktop, self.eyes, self.oversight)
-        self.doubt = self._strokes.guard.doubt
+        self.doubts = self._strokes.guard.doubts
 
     async def look(self) -> Sight:
         await self.desktop.ready()
@@ -63,6 +63,7 @@ class Executor:
             effect, began = Effect(action=describe(action), result=""), monotonic() - self.oversight.control.waited
             turn = Turn(index, action, following, targets, self._record, effect, intent, risks)
             await self._attempt(turn)
+            self.doubts.note(action, effect)
             risks = [] if isinstance(action, Deed) else risks
             scrub = self.oversight.secrets.scrub
             effect.action, effect.result = scrub(effect.action), scrub(effect.result)
@@ -87,8 +88,6 @@ class Executor:
             effect.surprise, effect.unknown = True, isinstance(surprise, Unsure) and turn.begun
             if isinstance(surprise, Blocked | NeedsPerson):
                 effect.guard = surprise.guard if isinstance(surprise, Blocked) else "unattended"
-            if effect.unknown:
-                self.doubt(turn.action, effect)
         if turn.begun and isinstance(turn.action, Deed):
             with suppress(ParserError, StorageError):  # the effect is known, and matters more than its picture
                 effect.after = await self._record.keep((await self.eyes.current()).screen.pixels, "after", turn.index)

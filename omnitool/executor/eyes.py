@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from time import monotonic
 
+import cv2
+import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from omnitool.desktop.changes import is_window_sized
@@ -45,11 +47,11 @@ class Sight:
     @cached_property
     def fingerprint(self) -> str:
         """The same for screens that look the same."""
-        pixels = self.screen.pixels[::2, ::2].copy()
+        pixels = cv2.medianBlur(np.ascontiguousarray(self.screen.pixels[::2, ::2]), 3)  # which takes out a caret
         for left, top, right, bottom in self.ticking:
             # On a coarse grid, since a clock's box changes with its digits.
             Box(left // 64 * 32 - 32, top // 64 * 32, right // 64 * 32 + 64, bottom // 64 * 32 + 32).crop(pixels)[:] = 0
-        return xxh3_64_hexdigest(pixels.tobytes())
+        return xxh3_64_hexdigest(pixels.tobytes() + self.wording.encode())
 
 
 class Eyes:

@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass, field
 
-from omnitool.actions import Action, Click, Drag, Hover, Scroll, Type
+from omnitool.actions import Action, Type
 from omnitool.desktop.view import View
 from omnitool.errors import Surprise
+from omnitool.executor.doubts import Doubts
 from omnitool.executor.eyes import Sight
+from omnitool.executor.labels import skeleton
 from omnitool.executor.person import Approval, Control
 from omnitool.executor.risk import Move, Risk, Rules, Tier, judge
 from omnitool.executor.secrets import PLACEHOLDER, Secrets
 from omnitool.runs.step import Effect, Guarded
 from omnitool.screen import Box, Element, Point
 
-_SAME_PLACE = 16
 _DIALOG_REACH = 200
 
 
@@ -34,55 +35,31 @@ class Oversight:
     """The person answers on this same screen, so that some of it has to change."""
 
 
-@dataclass
-class _Doubt:
-    """An action whose result is unknown."""
-
-    action: Action
-    effect: Effect
-    shows_result: bool | None = None
-    """Whether the screen read differently when it was next seen."""
-
-    def repeated_by(self, action: Action, point: Point | None, element: Element | None) -> bool:
-        if isinstance(action, Click | Drag) and type(action) is type(self.action) and point and self.effect.point:
-            same_text = bool(element and element.text and element.text == (self.effect.target or {}).get("content"))
-            return same_text or Box(*point, *point).grown(_SAME_PLACE).holds(self.effect.point)
-        if isinstance(action, Type) and isinstance(self.action, Type):
-            return action.text.strip() == self.action.text.strip()
-        return action == self.action
-
-
 class Guard:
     def __init__(self, oversight: Oversight, view: View) -> None:
+        self.doubts = Doubts()
         self._oversight, self._view = oversight, view
-        self._doubts: list[_Doubt] = []
+        self._typed: set[str] = set()
 
-    def doubt(self, action: Action, effect: Effect) -> None:
-        if not isinstance(action, Hover | Scroll):
-            self._doubts.append(_Doubt(action, effect))
-
-    def risk_of_repeat(self, action: Action, point: Point | None, element: Element | None, sight: Sight) -> Risk:
+    def risk_of_repeat(self, action: Action, effect: Effect, sight: Sight) -> Risk:
         """If the screen shows that the first one arrived, the author only has to think again. If not, a person must."""
-        for doubt in self._doubts:
-            if doubt.shows_result is None:
-                doubt.shows_result = doubt.effect.wording not in ("", sight.wording)
-        repeated = [doubt for doubt in self._doubts if doubt.repeated_by(action, point, element)]
-        self._doubts = [doubt for doubt in self._doubts if not doubt.shows_result]
+        repeated = self.doubts.repeated_by(action, effect, sight.wording)
         if any(not doubt.shows_result for doubt in repeated):
             return Risk(Tier.CONFIRM, "this was sent before with an unknown result, and may happen twice")
         if repeated:
             raise Blocked("repeat", "this was sent before and seems to have arrived, so it was not sent again")
         return Risk()
 
-    def settle_doubt(self, action: Action, point: Point | None, element: Element | None) -> None:
-        self._doubts = [doubt for doubt in self._doubts if not doubt.repeated_by(action, point, element)]
-
     def risk(self, move: Move, field: Element | None) -> Risk:
         risk = judge(move, self._oversight.rules)
         if risk.tier is not Tier.FORBIDDEN and isinstance(move.action, Type):
+            hint_is_typed = bool(field and skeleton(field.text) in self._typed)
+            self._typed.add(skeleton(move.action.text))
             for match in PLACEHOLDER.finditer(move.action.text):
                 (secret,) = self._oversight.secrets.named_in(match[0])
-                if "\t" in move.action.text[: match.start()] or not secret.belongs_in(field, move.screen):
+                if "\t" in move.action.text[: match.start()] or not secret.belongs_in(
+                    field, move.screen, hint_is_typed
+                ):
                     place = f'the field "{secret.label}"' if secret.label else "a password field"
                     reason = f"the secret {secret.name} would go somewhere that is not known to be {place}"
                     return Risk(Tier.CONFIRM, "; ".join(filter(None, (risk.reason, reason))))

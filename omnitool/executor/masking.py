@@ -3,17 +3,23 @@
 A secret is found in two ways, since either can fail: by reading it, and by how it looked when it was typed.
 """
 
+import re
 from dataclasses import replace
+from operator import itemgetter
 
 import cv2
 import numpy as np
 from rapidfuzz import fuzz
 
 from omnitool.executor.labels import skeleton
-from omnitool.executor.secrets import Secret, Secrets
+from omnitool.executor.secrets import PLACEHOLDER, Secret, Secrets
 from omnitool.screen import VALUE_ROLES, Box, Element, Pixels, Screen
 
-_PAINT = (60, 60, 60)
+EARLIER = Secret("EARLIER", "")
+"""Stands for a secret that was typed before the run was resumed."""
+_PAINT = (61, 58, 67)  # no theme's own grey, so that it can be found again
+_SURROUNDINGS = 160, 48
+_CHANGED_INK = 0.5
 _MISREAD_SCORE = 80
 _FUZZY_FROM = 6  # shorter secrets must be read exactly, or ordinary words would match
 _PIECE = 4
@@ -29,7 +35,7 @@ class Masker:
 
     @property
     def needed(self) -> bool:
-        return bool(self._secrets.by_name)
+        return bool(self._secrets.by_name or self._looks)
 
     def learn(self, secret: Secret, pixels: Pixels, changed: list[Box], place: Box | None) -> None:
         """Remember how a secret looks, from what changed when it was typed at `place`."""
@@ -38,7 +44,20 @@ class Masker:
         if not inside and lines:
             widest = max(lines, key=lambda box: box.width)
             inside = [box for box in lines if box.shares_row(widest) and box.distance(widest) <= _ROW_REACH]
-        if inside and (look := _grey(Box.around(inside).crop(pixels))).std() > 1:
+        if inside:
+            self._remember(secret, Box.around(inside).crop(pixels))
+
+    def recall(self, masked: Pixels, pixels: Pixels) -> None:
+        """Learn the looks again, from where an earlier picture is painted over. No look is ever stored."""
+        painted = cv2.inRange(masked, np.array(_PAINT), np.array(_PAINT))
+        for left, top, width, height, area in cv2.connectedComponentsWithStats(painted)[2][1:]:
+            box = Box.sized(left, top, width, height)
+            if min(width, height) > 6 and area > 0.8 * box.area and (now := _found_again(box, masked, pixels)):
+                self._remember(EARLIER, now.grown(-2).crop(pixels))
+
+    def _remember(self, secret: Secret, picture: Pixels) -> None:
+        look = _grey(picture)
+        if look.std() > 1 and not any(np.array_equal(look, known) for _, known in self._looks):
             self._looks.append((secret, look))
 
     def mask(self, screen: Screen) -> Screen:
@@ -55,7 +74,7 @@ class Masker:
             (secret, box)
             for element in screen.elements
             for secret in self._secrets.by_name.values()
-            if (box := _where_shown(secret.value, element))
+            for box in _where_shown(secret.value, element)
         ]
 
     def _recognised(self, pixels: Pixels) -> list[tuple[Secret, Box]]:
@@ -68,8 +87,8 @@ class Masker:
         return found
 
     def _cleaned(self, element: Element, found: list[tuple[Secret, Box]]) -> Element:
-        scrub = self._secrets.scrub
-        element = replace(element, value=scrub(element.value), label=scrub(element.label), name=scrub(element.name))
+        value, label, name = map(self._without_secrets, (element.value, element.label, element.name))
+        element = replace(element, value=value, label=label, name=name)
         over = [(secret, box) for secret, box in found if box.overlaps(element.box.grown(-2))]
         if not over or not (element.text or element.value):
             return element
@@ -81,30 +100,69 @@ class Masker:
         text = " ".join([*before, secret.placeholder, *(word.text for word in words if word.box.left >= box.left)])
         return replace(element, text=text, words=words, value="", key="")  # the key is a hash of the text
 
+    def _without_secrets(self, text: str) -> str:
+        """A check box's name is read from the screen, and so may hold a misread secret."""
+        text = self._secrets.scrub(text)
+        rest = Element("text", Box(0, 0, 0, 0), PLACEHOLDER.sub(" ", text))
+        misread = (secret for secret in self._secrets.by_name.values() if text and _spans(secret.value, rest))
+        return next((secret.placeholder for secret in misread), text)
 
-def _where_shown(value: str, element: Element) -> Box | None:
-    """The part of an element that shows the secret or a piece of it."""
-    wanted, shown = skeleton(value) or value, skeleton(element.text)
-    if element.value and value in element.value and not element.words:
-        return element.box
-    if start := shown.find(wanted) + 1:
-        span = start - 1, start - 1 + len(wanted)
-    elif _is_piece(shown, wanted, element):
-        span = 0, len(shown)
-    elif len(wanted) >= _FUZZY_FROM and len(shown) >= 0.8 * len(wanted):
-        if not (match := fuzz.partial_ratio_alignment(wanted, shown, score_cutoff=_MISREAD_SCORE)):
-            return None
-        span = match.dest_start - 1, match.dest_end + 1
-        if element.role not in VALUE_ROLES and _is_a_word(element.text) and not value.isalpha():
-            return None  # the caption "Password" beside the secret "password1"
-    else:
+
+def _found_again(box: Box, masked: Pixels, pixels: Pixels) -> Box | None:
+    """Where a painted box is now, going by what surrounds it."""
+    across, down = _SURROUNDINGS
+    area = Box(box.left - across, box.top - down, box.right + across, box.bottom + down).intersection(Box.of(masked))
+    if not Box.of(pixels).covers(area):
         return None
-    boxes, offset = [], 0
-    for word in element.words:
-        begins, offset = offset, offset + len(skeleton(word.text))
-        if begins < span[1] and offset > span[0]:
-            boxes.append(word.box)
-    return Box.around(boxes) if boxes else element.box
+    then, now = _grey(area.crop(masked)), _grey(pixels)
+    counts = np.full(then.shape, 1, np.uint8)
+    box.moved(-area.left, -area.top).crop(counts)[:] = 0
+    ink = np.count_nonzero(counts * (np.abs(then - np.median(then)) > 16))
+    for left, top in (area[:2], cv2.minMaxLoc(cv2.matchTemplate(now, then, cv2.TM_SQDIFF, mask=counts))[2]):
+        there = Box.sized(left, top, area.width, area.height).crop(now)
+        if np.count_nonzero(counts * (cv2.absdiff(then, there) > 16)) <= _CHANGED_INK * ink:
+            return box.moved(left - area.left, top - area.top)
+    return None
+
+
+def _where_shown(value: str, element: Element) -> list[Box]:
+    """The parts of an element that show the secret or a piece of it."""
+    if element.value and value in element.value and not element.words:
+        return [element.box]
+    found = []
+    for start, end in _spans(value, element):
+        boxes, offset = [], 0
+        for word in element.words:
+            begins, offset = offset, offset + len(skeleton(word.text))
+            if begins < end and offset > start:
+                boxes.append(word.box)
+        found.append(Box.around(boxes) if boxes else element.box)
+    return found
+
+
+def _spans(value: str, element: Element) -> list[tuple[int, int]]:
+    """Where the secret stands in the skeleton of an element's text."""
+    wanted, shown = skeleton(value) or value, skeleton(element.text)
+    if _is_piece(shown, wanted, element):
+        return [(0, len(shown))]
+    spans = [match.span() for match in re.finditer(re.escape(wanted), shown)]
+    # The caption "Password" beside the secret "password1" is not the secret.
+    is_caption = element.role not in VALUE_ROLES and _is_a_word(element.text) and not value.isalpha()
+    if len(wanted) >= _FUZZY_FROM and len(shown) >= 0.8 * len(wanted) and not is_caption:
+        rest = shown.replace(wanted, "\0" * len(wanted))
+        while match := fuzz.partial_ratio_alignment(wanted, rest, score_cutoff=_MISREAD_SCORE):
+            start, end = match.dest_start, match.dest_end
+            spans.append((start - 1, end + 1))
+            rest = rest[:start] + "\0" * (end - start) + rest[end:]
+    # A line break or a window's edge cuts the secret, with other words before or after it.
+    first, last = (
+        "" if _is_a_word(word) else skeleton(word) for word in itemgetter(0, -1)(element.text.split() or [""])
+    )
+    if len(first) >= _PIECE and wanted.endswith(first):
+        spans.append((0, len(first)))
+    if len(last) >= _PIECE and wanted.startswith(last):
+        spans.append((len(shown) - len(last), len(shown)))
+    return spans
 
 
 def _is_piece(shown: str, wanted: str, element: Element) -> bool:

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Self
 
 from omnitool.errors import InputError, Surprise
@@ -15,6 +16,7 @@ PLACEHOLDER = re.compile(r"\{secret:(\w+)\}")
 _PASSWORD = re.compile(
     r"pass(word|wort|code|phrase)|kennwort|\bpin\b|密码|密碼|口令|パスワード|mot de passe|contraseña"
 )
+_ABOUT_A_PASSWORD = re.compile(r"hint|search|forgot|question|hinweis|such|vergessen|frage|提示|搜索|忘记|検索")
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,20 @@ class Secret:
     def placeholder(self) -> str:
         return f"{{secret:{self.name}}}"
 
-    def belongs_in(self, element: Element | None, screen: Screen) -> bool:
+    def belongs_in(self, element: Element | None, screen: Screen, hint_is_typed: bool = False) -> bool:
+        """A field with no caption is known by the hint that it shows, unless the agent typed that itself."""
         if not element or element.role not in ("field", "dropdown"):
             return False
-        caption = plain(caption_of(element, screen)).casefold().strip("*: ")
-        return caption == plain(self.label).casefold() if self.label else bool(_PASSWORD.search(caption))
+        caption = caption_of(element, screen)
+        if hint_is_typed and caption == element.text:
+            return False
+        if self.label:
+            return _bare(caption) == _bare(self.label)
+        return bool(_PASSWORD.search(_bare(caption))) and not _ABOUT_A_PASSWORD.search(_bare(caption))
+
+
+def _bare(caption: str) -> str:
+    return plain(caption).casefold().strip("*: ")
 
 
 class Secrets:
@@ -45,7 +56,8 @@ class Secrets:
 
     def add(self, value: str) -> Secret:
         """Keep a person's answer as a secret."""
-        secret = Secret(f"ANSWER_{len(self.by_name) + 1}", value)
+        names = (f"ANSWER_{number}" for number in count(1))
+        secret = Secret(next(name for name in names if name not in self.by_name), value)
         self.by_name[secret.name] = secret
         return secret
 

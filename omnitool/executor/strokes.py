@@ -93,7 +93,7 @@ class Strokes:
             if spot and isinstance(turn.action, Input):
                 turn.effect.action = describe(turn.action, str(spot))
             turn.effect.point, turn.effect.target = point, under.to_wire(sight.screen.box) if under else None
-            risks += [*turn.risks, self.guard.risk_of_repeat(turn.action, point, under, sight)]
+            risks += [*turn.risks, self.guard.risk_of_repeat(turn.action, turn.effect, sight)]
         if stroke:
             focus = self._focus.point
             field = under if spot else sight.screen.element_at(focus) if focus else None
@@ -106,7 +106,6 @@ class Strokes:
             words = f"{describe(stroke)}, as part of: {words}"
         if await self.guard.clear(words, risks, sight, point):
             turn.effect.guard = "approved"
-            self.guard.settle_doubt(turn.action, point, under)
         await turn.begin(sight)
         return sight
 

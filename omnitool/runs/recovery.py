@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from omnitool.actions import Deed, describe
+from omnitool.errors import InputError
 from omnitool.runs.step import Effect, Run, Step
 
 PENDING = ".step.json"
@@ -36,14 +37,16 @@ def unfinished_step(run: Run) -> Step | None:
 def recover_effects(folder: Path, step: Step) -> list[Effect]:
     effects: dict[int, Effect] = {}
     for entry in _entries(folder, step.number):
+        if entry["index"] >= len(step.actions):  # it was stopped before it was sent
+            continue
         action = step.actions[entry["index"]]
         if entry["event"] == "effect":
             effects[entry["index"]] = Effect.model_validate(entry)
-        elif entry["event"] == "intent":
+        else:
             unknown = isinstance(action, Deed)
             told = {"action": describe(action), "result": UNKNOWN if unknown else "cut off", "unknown": unknown}
             effects[entry["index"]] = Effect.model_validate(entry | told | {"surprise": True})
-    return list(effects.values())
+    return [effects[index] for index in sorted(effects)]
 
 
 def _step_from_intents(run: Run) -> Step | None:
@@ -55,5 +58,9 @@ def _step_from_intents(run: Run) -> Step | None:
 
 
 def _entries(folder: Path, number: int) -> list[dict[str, Any]]:
-    lines = (folder / "journal.jsonl").read_bytes().splitlines()
-    return [entry for entry in map(json.loads, lines) if entry["step"] == number]
+    path = folder / "journal.jsonl"
+    try:
+        entries = [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
+        return [entry for entry in entries if entry["step"] == number and entry["event"] in ("intent", "effect")]
+    except (OSError, ValueError, LookupError, TypeError):
+        raise InputError(f"{path} is missing or damaged, so it is not known which actions were sent.") from None

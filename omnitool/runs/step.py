@@ -185,6 +185,8 @@ class Run(BaseModel):
     desktop_boot: str = ""
     notices: list[str] = []
     """For the user and the model, such as that the desktop has restarted."""
+    messages: list[str] = []
+    """What the user has added and no step has taken up yet."""
     context: dict[str, str] = {}
     """Titled texts that the model is given beside the task."""
     totals: Totals = Totals()

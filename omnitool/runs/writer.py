@@ -3,8 +3,9 @@
 import asyncio
 import json
 import os
+import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from itertools import count
@@ -32,21 +33,27 @@ class RunWriter:
         self._kept: tuple[Pixels, str] | None = None
 
     @classmethod
-    def create(cls, task: str, settings: Settings) -> Self:
+    def create(cls, task: str, settings: Settings, context: Mapping[str, str] | None = None) -> Self:
         now = datetime.now().astimezone()
         try:
             settings.run_folder.mkdir(parents=True, exist_ok=True)
             # Filled under a hidden name and then renamed, so that no run folder is ever seen empty.
             draft = Path(tempfile.mkdtemp(prefix=".", dir=settings.run_folder))
-            started = now.isoformat(timespec="seconds")
-            writer = cls(Run(task=task, started=started, settings=settings.model_dump(mode="json"), folder=draft))
-            writer.set_plan([task])
-            writer.save_summary()
-            for name in ("trajectory.json", "journal.jsonl"):
-                (draft / name).touch()
-            writer.run.folder = _rename_to_free(draft, settings.run_folder / f"{now:%Y%m%d_%H%M%S}")
-        except OSError as error:
-            raise InputError(f"Cannot make a run folder in {settings.run_folder}: {error.strerror}") from None
+            try:
+                started, recorded = now.isoformat(timespec="seconds"), settings.model_dump(mode="json")
+                writer = cls(
+                    Run(task=task, started=started, settings=recorded, folder=draft, context={**(context or {})})
+                )
+                writer.set_plan([task])
+                writer.save_summary()
+                for name in ("trajectory.json", "journal.jsonl"):
+                    (draft / name).touch()
+                writer.run.folder = _rename_to_free(draft, settings.run_folder / f"{now:%Y%m%d_%H%M%S}")
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+        except (OSError, StorageError) as error:
+            cause = error.strerror if isinstance(error, OSError) else str(error).rpartition(": ")[2]
+            raise InputError(f"Cannot make a run folder in {settings.run_folder}: {cause}") from None
         return writer
 
     @classmethod
@@ -57,6 +64,8 @@ class RunWriter:
             if path.name == "trajectory.json" or path.suffix == ".jsonl":
                 with writer._writing(path.name):
                     end_with_whole_line(path)
+        if run.steps:  # a kill may have come between its line and the summary
+            writer._sum_up(run.steps[-1])
         if step := unfinished_step(run):
             writer.end_step(step)
         run.outcome, run.answer, run.settings = None, "", settings.model_dump(mode="json")
@@ -109,14 +118,19 @@ class RunWriter:
 
     def end_step(self, step: Step) -> None:
         if not step.completed and not any(effect.surprise for effect in step.effects):
-            step.effects = recover_effects(self.run.folder, step)
+            step.effects += recover_effects(self.run.folder, step)[len(step.effects) :]
         self._append("trajectory.json", step.model_dump(mode="json"))
         self.run.steps.append(step)
         (self.run.folder / PENDING).unlink(missing_ok=True)
-        for action, effect in zip(step.actions, step.effects, strict=False):
-            if isinstance(action, Read) and effect.value is not None:
-                self.run.values[action.name] = Reading(value=effect.value, evidence=effect.evidence)
+        self._sum_up(step)
         self.save_summary()
+
+    def keep_messages(self, messages: Iterable[str]) -> list[str]:
+        """All that no step has taken up. They are on disk, in case the run ends before one does."""
+        if messages := list(messages):
+            self.run.messages += messages
+            self.save_summary()
+        return list(self.run.messages)
 
     def save_final_screen(self, pixels: Pixels) -> None:
         self._replace("final.png", encode_png(pixels))
@@ -129,6 +143,12 @@ class RunWriter:
         seconds = round(self.clock(), 3)
         self.run.totals = Totals(steps=len(self.run.steps), seconds=seconds, **self._usage.model_dump())
         self._replace("run.json", json.dumps(self.run.model_dump(mode="json"), indent=2).encode())
+
+    def _sum_up(self, step: Step) -> None:
+        self.run.messages = [message for message in self.run.messages if message not in step.messages]
+        for action, effect in zip(step.actions, step.effects, strict=False):
+            if isinstance(action, Read) and effect.value is not None:
+                self.run.values[action.name] = Reading(value=effect.value, evidence=effect.evidence)
 
     def _replace(self, name: str, data: bytes) -> None:
         draft = self.run.folder / f".{name}.part"

@@ -1,0 +1,41 @@
+"""Tells a new executor what the one before it knew: which actions are in doubt, and where secrets show."""
+
+from contextlib import suppress
+
+from omnitool.actions import AskUser, Type
+from omnitool.desktop.changes import changed_regions
+from omnitool.errors import InputError
+from omnitool.executor.executor import Executor
+from omnitool.executor.masking import EARLIER
+from omnitool.executor.secrets import PLACEHOLDER
+from omnitool.images import decode_image
+from omnitool.runs.step import Run
+from omnitool.screen import Box, Pixels
+
+
+async def pick_up(run: Run, executor: Executor) -> None:
+    tried = [pair for step in run.steps for pair in zip(step.actions, step.effects, strict=False)]
+    for action, effect in tried:
+        executor.doubts.note(action, effect)
+    masker, view = executor.eyes.masker, executor.eyes.view
+    if not run.steps or not (
+        masker.needed or any(isinstance(action, AskUser) and action.secret for action, _ in tried)
+    ):
+        return
+    await view.still()
+    step = run.steps[-1]
+    names = [run.screenshot(step).name, *(name for effect in step.effects for name in (effect.before, effect.after))]
+    if (last := _picture(run, [*filter(None, names)][-1])) is None:
+        return
+    masker.recall(last, view.pixels)
+    for action, effect in zip(step.actions, step.effects, strict=False):
+        # Cut off while it was typed, so that no picture has it painted over.
+        if isinstance(action, Type) and PLACEHOLDER.search(action.text) and effect.before and not effect.after:
+            place = Box.from_fractions(effect.target["bbox"], Box.of(last)) if effect.target else None
+            masker.learn(EARLIER, view.pixels, changed_regions(last, view.pixels), place)
+
+
+def _picture(run: Run, name: str) -> Pixels | None:
+    with suppress(OSError, InputError):
+        return decode_image((run.folder / name).read_bytes())
+    return None
