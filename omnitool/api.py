@@ -55,10 +55,9 @@ async def run_async(
     settings = await asyncio.to_thread(wiring.choose_desktop, settings)  # so that the record names the one used
     with wiring.hold_desktop(settings):
         lessons = lessons_for(task, settings.run_folder) if settings.lessons and script is None else ""
-        texts = {**(context or {}), _LESSONS: lessons}.items()
-        record = RunWriter.create(
-            task, settings, {title: oversight.secrets.scrub(text) for title, text in texts if text}
-        )
+        texts = {**(context or {}), _LESSONS: lessons}
+        scrubbed = {title: oversight.secrets.scrub(text) for title, text in texts.items() if text}
+        record = RunWriter.create(task, settings, scrubbed)
         return await see_through(record, settings, oversight, on_change, script)
 
 

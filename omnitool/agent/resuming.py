@@ -18,9 +18,8 @@ async def pick_up(run: Run, executor: Executor) -> None:
     for action, effect in tried:
         executor.doubts.note(action, effect)
     masker, view = executor.eyes.masker, executor.eyes.view
-    if not run.steps or not (
-        masker.needed or any(isinstance(action, AskUser) and action.secret for action, _ in tried)
-    ):
+    was_told_one = any(isinstance(action, AskUser) and action.secret for action, _ in tried)
+    if not run.steps or not (masker.needed or was_told_one):
         return
     await view.still()
     step = run.steps[-1]

@@ -11,7 +11,7 @@ from time import monotonic
 
 import numpy as np
 
-from omnitool.desktop.changes import changed_regions, is_blank
+from omnitool.desktop.changes import changed_regions, is_blank, is_window_sized
 from omnitool.screen import Box, Pixels
 
 QUIET_S = 0.07
@@ -28,6 +28,7 @@ _TICK_GAP_S = 0.35
 _FORGET_S = 1.6
 _TICKER_MARGIN = 24  # a clock's other digits
 _CLOCK_MARGIN = 6
+_DETAIL = 0.1
 _MAX_TICKERS = 64
 _MAX_SLOWNESS = 3
 
@@ -151,8 +152,9 @@ class View:
     def _track(self, region: Box, now: float) -> None:
         for ticker in self._tickers:
             reach = ticker.box.grown(_TICKER_MARGIN)
-            # A dialog that opens over a spinner is not part of the spinner.
-            if reach.overlaps(region) and region.area <= reach.area:
+            # A dialog that opens over a spinner is not part of the spinner, nor is a clock the window that holds it.
+            is_a_detail = is_window_sized(ticker.box) and region.area < _DETAIL * ticker.box.area
+            if reach.overlaps(region) and region.area <= reach.area and not is_a_detail:
                 ticker.box = Box.around([ticker.box, region])
                 ticker.last_change = now
                 if now - ticker.last_tick >= _TICK_GAP_S:

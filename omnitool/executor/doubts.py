@@ -17,14 +17,10 @@ class Doubt:
     """Whether the screen read differently when it was next seen."""
 
     def is_repeated_by(self, action: Action, effect: Effect) -> bool:
-        if (
-            isinstance(action, Click | Drag)
-            and type(action) is type(self.action)
-            and effect.point
-            and self.effect.point
-        ):
+        point, earlier = effect.point, self.effect.point
+        if isinstance(action, Click | Drag) and type(action) is type(self.action) and point and earlier:
             same_text = bool(_text(effect)) and _text(effect) == _text(self.effect)
-            return same_text or Box(*effect.point, *effect.point).grown(_SAME_PLACE).holds(self.effect.point)
+            return same_text or Box(*point, *point).grown(_SAME_PLACE).holds(earlier)
         if isinstance(action, Type) and isinstance(self.action, Type):
             return action.text.strip() == self.action.text.strip()
         return action == self.action

@@ -57,15 +57,14 @@ class Guard:
             self._typed.add(skeleton(move.action.text))
             for match in PLACEHOLDER.finditer(move.action.text):
                 (secret,) = self._oversight.secrets.named_in(match[0])
-                if "\t" in move.action.text[: match.start()] or not secret.belongs_in(
-                    field, move.screen, hint_is_typed
-                ):
+                has_moved_on = "\t" in move.action.text[: match.start()]
+                if has_moved_on or not secret.belongs_in(field, move.screen, hint_is_typed):
                     place = f'the field "{secret.label}"' if secret.label else "a password field"
                     reason = f"the secret {secret.name} would go somewhere that is not known to be {place}"
                     return Risk(Tier.CONFIRM, "; ".join(filter(None, (risk.reason, reason))))
         return risk
 
-    async def clear(self, words: str, risks: list[Risk], sight: Sight, point: Point | None = None) -> bool:
+    async def clear(self, words: str, risks: list[Risk], sight: Sight, point: Point | None, on_screen: bool) -> bool:
         """Return once the stroke may be sent, and tell whether that took a person."""
         if forbidden := next((risk for risk in risks if risk.tier is Tier.FORBIDDEN), None):
             raise Blocked("forbidden", f"the user has forbidden this: {forbidden.reason}")
@@ -75,6 +74,6 @@ class Guard:
         if not await self._oversight.control.approve(Approval(scrub(words), scrub(reason), sight.screen.pixels, point)):
             raise Blocked("denied", f"the user refused this ({reason}). Do not try to do it another way")
         near = Box(*point, *point).grown(_DIALOG_REACH) if point and self._oversight.shared_screen else None
-        if self._view.changes_since(sight.frame, near):
+        if on_screen and self._view.changes_since(sight.frame, near):
             raise Blocked("lapsed", "the screen changed while the user was asked, so the approval has lapsed")
         return True

@@ -5,7 +5,6 @@ A secret is found in two ways, since either can fail: by reading it, and by how 
 
 import re
 from dataclasses import replace
-from operator import itemgetter
 
 import cv2
 import numpy as np
@@ -155,9 +154,8 @@ def _spans(value: str, element: Element) -> list[tuple[int, int]]:
             spans.append((start - 1, end + 1))
             rest = rest[:start] + "\0" * (end - start) + rest[end:]
     # A line break or a window's edge cuts the secret, with other words before or after it.
-    first, last = (
-        "" if _is_a_word(word) else skeleton(word) for word in itemgetter(0, -1)(element.text.split() or [""])
-    )
+    words = element.text.split() or [""]
+    first, last = ("" if _is_a_word(word) else skeleton(word) for word in (words[0], words[-1]))
     if len(first) >= _PIECE and wanted.endswith(first):
         spans.append((0, len(first)))
     if len(last) >= _PIECE and wanted.startswith(last):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from time import monotonic
 
-from omnitool.actions import Action, Click, Done, Expect, Hold, Hover, Input, Key, Scroll, Type, Wait
+from omnitool.actions import Action, Click, Done, Drag, Expect, Hold, Hover, Input, Key, Scroll, Type, Wait
 from omnitool.desktop.changes import is_window_sized
 from omnitool.desktop.view import PATIENCE_S, QUIET_S
 from omnitool.keys import MODIFIERS, parse_chord
@@ -57,6 +57,13 @@ def quiet(stroke: Input, following: Action | None) -> float:
 def is_blind(action: Action | None) -> bool:
     """Whether the action goes to whichever window has the focus."""
     return isinstance(action, Key | Hold) or (isinstance(action, Type) and action.target is None)
+
+
+def only_selects(stroke: Input | None) -> bool:
+    """Whether, within text, it does no more than place the caret or select."""
+    if isinstance(stroke, Key):
+        return not may_open_window(stroke)
+    return isinstance(stroke, Drag) or (isinstance(stroke, Click) and stroke.button == "left")
 
 
 def may_open_window(stroke: Input) -> bool:

@@ -46,6 +46,7 @@ class Strokes:
         self.eyes, self.guard = eyes, Guard(oversight, desktop.view)
         self._desktop, self._view, self._oversight = desktop, desktop.view, oversight
         self._watch, self._focus = Watch(desktop), Focus()
+        self._last: Input | None = None
 
     @property
     def known(self) -> Frame:
@@ -65,8 +66,7 @@ class Strokes:
             await self.eyes.current()  # first, since a window may come during a parse
             if not (late := await self._watch.late_answer()):
                 break
-            self._watch.note(late)
-            self._focus = Focus(typed=self._focus.typed)
+            self._note_answer(self.known, late)
         if window := self._watch.new_window():
             raise Surprise(f"a window has appeared or changed at {list(window)} since the screen was last seen")
 
@@ -104,7 +104,7 @@ class Strokes:
         words = turn.effect.action
         if stroke and turn.begun:
             words = f"{describe(stroke)}, as part of: {words}"
-        if await self.guard.clear(words, risks, sight, point):
+        if await self.guard.clear(words, risks, sight, point, on_screen=not isinstance(stroke, Code)):
             turn.effect.guard = "approved"
         await turn.begin(sight)
         return sight
@@ -124,10 +124,12 @@ class Strokes:
             if isinstance(stroke, Type):
                 await self._click_into(spot)
             before = before if isinstance(stroke, Hover) else self._view.frame()
+        over_text, self._last = self._desktop.over_text, stroke
         async with self._expanded(stroke, spot, sight, before) as sent:
             await gestures.perform(self._desktop, sent, drop.point if drop else None)
             changed = await self._watch.answer(stroke, spot, following, before, hurried)
-        self._focus = self._focus.after(stroke, spot.point if spot else None, self._watch.note(changed))
+        self._focus = self._focus.after(stroke, spot.point if spot else None, over_text)
+        self._note_answer(before, changed)
         element = spot.element if spot else None
         if isinstance(stroke, Click) and not changed:
             if self._desktop.over_text:
@@ -140,7 +142,7 @@ class Strokes:
         elif changed and not hurried and patience.lingers(stroke, element, following, turn.effect.appeared):
             more = await self._watch.linger(before, changed)
         if more is not changed:
-            self._focus = Focus(typed=self._focus.typed) if self._watch.note(more) else self._focus
+            self._note_answer(before, more)
             landed = await self.read_effect(turn, stroke, sight, more)
         turn.effect.changed = effects.largest(turn.effect.changed + landed.changed)
         return landed
@@ -159,11 +161,20 @@ class Strokes:
             return Landed(changed, effects.in_words(before.screen, after, changed))
         return Landed(changed, effects.where(changed))
 
+    def _note_answer(self, before: Frame, changed: list[Box]) -> None:
+        """Text that scrolls or is selected is a large change too, but leaves the focus where it is."""
+        focus, stroke = self._focus, self._last
+        into_text = focus.in_text and patience.only_selects(stroke)
+        may_be_window = not into_text and self._watch.has_frame(before, changed)
+        if self._watch.note(changed) and (may_be_window or not focus.in_text):
+            self._focus = focus.in_new_window(stroke)
+
     def _move(
         self, turn: Turn, stroke: Input | Open | Code, sight: Sight, point: Point | None, drop: Point | None
     ) -> Move:
         context = self._watch.window, self._focus.point, self._focus.typed, sight.title
-        return Move(stroke, sight.screen, point, drop, turn.intent, *context)
+        move = Move(stroke, sight.screen, point, drop, turn.intent, *context)
+        return replace(move, in_text=self._focus.in_text, steered=self._focus.steered)
 
     @asynccontextmanager
     async def _expanded(self, stroke: Input, spot: Spot | None, sight: Sight, before: Frame) -> AsyncIterator[Input]:

@@ -41,9 +41,8 @@ class RunWriter:
             draft = Path(tempfile.mkdtemp(prefix=".", dir=settings.run_folder))
             try:
                 started, recorded = now.isoformat(timespec="seconds"), settings.model_dump(mode="json")
-                writer = cls(
-                    Run(task=task, started=started, settings=recorded, folder=draft, context={**(context or {})})
-                )
+                writer = cls(Run(task=task, started=started, settings=recorded, folder=draft))
+                writer.run.context = dict(context or {})
                 writer.set_plan([task])
                 writer.save_summary()
                 for name in ("trajectory.json", "journal.jsonl"):

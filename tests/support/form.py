@@ -61,6 +61,71 @@ def replace_dialog():
     dialog("Erase the whole disk")
 
 
+def side_window(title, geometry="330x470+670+20"):
+    window = tk.Toplevel(root, highlightthickness=1, highlightbackground="black")
+    window.title(title)
+    window.geometry(geometry)
+    return window
+
+
+def login():
+    window = side_window("Login")
+    for index, name in enumerate(("Password", "Token", "Password hint")):
+        tk.Label(window, text=f"{name}:").place(x=10, y=20 + 44 * index)
+        entries[name] = tk.Entry(window, width=17, relief="solid", borderwidth=1, show="•" * (name == "Password"))
+        entries[name].place(x=140, y=20 + 44 * index)
+        entries[name].bind("<Button-1>", lambda event: event.widget.focus_force())
+    commands["select"] = lambda: entries["Token"].select_range(0, "end")
+    commands["shift"] = lambda: window.geometry("+680+120")
+
+
+def say(*words):
+    tk.Label(root, text=" ".join(words).replace("/ ", "\n"), justify="left").place(x=20, y=400)
+
+
+def tally():
+    """Buttons of which only some show that they were pressed."""
+    window = side_window("Tally")
+    for index, name in enumerate(("Alpha", "Bravo", "Charlie", "Delta")):
+        label = tk.Label(window)
+        label.place(x=150, y=26 + 50 * index)
+        shown = "" if index % 2 else f"Number {index} is in"
+        button(window, name, 20, 20 + 50 * index, lambda label=label, shown=shown: label.config(text=shown))
+
+
+def editor():
+    window = side_window("Editor", "330x130+670+20")
+    text = tk.Text(window)
+    text.pack()
+    text.bind("<Button-1>", lambda event: text.focus_force())
+    commands["text"] = lambda: report("text", text=text.get("1.0", "end-1c"))
+
+
+def lag():
+    """The dead button lights up well after the pointer has come."""
+    dead.config(activebackground=dead["bg"])
+    dead.bind("<Enter>", lambda event: root.after(350, lambda: dead.config(activebackground="white")))
+
+
+def saving():
+    """A dialog that fills a list late, and that after Enter first greys its button and only later saves."""
+
+    def save(_):
+        okay.config(bg="grey")
+        root.after(600, lambda: (report("saved", name=name.get()), window.destroy()))
+
+    def fill():
+        for index, place in enumerate(("Recent", "Documents", "Downloads", "Pictures")):
+            tk.Label(window, text=f"{place} and more", pady=0).place(x=20, y=100 + 17 * index)
+
+    window = side_window("Save")
+    name, okay = tk.Entry(window), button(window, "Store", 200, 400)
+    name.place(x=20, y=20)
+    name.bind("<Return>", save)
+    name.focus_force()
+    commands["fill"] = fill
+
+
 def obey(*_):
     command, *arguments = sys.stdin.readline().split() or ["quit"]
     commands[command](*arguments)
@@ -76,7 +141,7 @@ for index, name in enumerate(("Name", "City")):
     entries[name].bind("<Control-a>", lambda event: event.widget.select_range(0, "end") or "break")
     entries[name].bind("<Return>", lambda event: report("Return"))
 button(root, "Count", 20, 120, count)
-button(root, "Dead", 120, 120)
+dead = button(root, "Dead", 120, 120)
 button(root, "Slow", 220, 120, lambda: root.after(3000, dialog))
 busy = button(
     root, "Busy", 320, 120, lambda: (busy.config(bg="#ffe080", activebackground="#ffe080"), root.after(2000, dialog))
@@ -111,7 +176,8 @@ commands = {
     "rows": fill_rows,
     "move": lambda: root.geometry("+90+110"),
     "quit": sys.exit,
-}
+    "title": lambda *words: root.title(" ".join(words)),
+} | {command.__name__: command for command in (login, say, tally, editor, lag, saving)}
 root.tk.createfilehandler(sys.stdin, tk.READABLE, obey)
 root.wait_visibility()
 root.focus_force()
