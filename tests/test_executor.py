@@ -1,28 +1,20 @@
 """The executor on a real program, with the real parser."""
 
-import json
 from time import monotonic
 
 import pytest
 
-import omnitool
-from omnitool import wiring
 from omnitool.desktop.view import PATIENCE_S
-from omnitool.executor.executor import Executor
 from tests.support.model_server import click, done, expect, key, write
+from tests.support.runs import executor_on, play
 
 pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture
 async def executor(form):
-    settings = omnitool.Settings(desktop=form.url)
-    async with omnitool.open_desktop(settings) as desktop:
-        yield Executor(desktop, wiring.make_parser(settings))
-
-
-async def play(executor, *actions, seen=None):
-    return [effect async for effect in executor.run(omnitool.parse_actions(json.dumps(actions)), seen)]
+    async with executor_on(form, allow=["remove"]) as executor:
+        yield executor
 
 
 async def meanwhile(executor, form, command):
@@ -40,7 +32,7 @@ async def test_a_label_names_the_field_beside_it_and_enter_is_pressed_only_when_
     await play(executor, write("O'Brien", target="Name:", overwrite=True))
     assert form.tell("read") == {"event": "obeyed", "Name": "O'Brien", "City": "Köln"}
     assert form.events == []
-    await play(executor, write("", target="City", overwrite=True, enter=True))
+    await play(executor, write("", target="City", overwrite=True, enter=True), expect("City"))
     assert (form.tell("read")["City"], form.events) == ("", ["Return"])
 
 

@@ -36,6 +36,10 @@ class Focus:
             return replace(focus, steered=steered)
         return Focus(in_text=focus.in_text and is_plain and key in _STAYS_IN_TEXT, steered=steered)
 
+    def having_shown(self, text: str) -> "Focus":
+        """Text that shows after a tab proves that the tab has not led to a button."""
+        return replace(self, in_text=True, steered=False) if text.rpartition("\t")[2].strip() else self
+
     def in_new_window(self, stroke: Input | None) -> "Focus":
         """A list of completions does not take typed text away."""
         return Focus(typed=self.typed if isinstance(stroke, Type) else "")

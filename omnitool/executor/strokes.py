@@ -125,6 +125,7 @@ class Strokes:
                 await self._click_into(spot)
             before = before if isinstance(stroke, Hover) else self._view.frame()
         over_text, self._last = self._desktop.over_text, stroke
+        was_in_text = over_text if spot else self._focus.in_text
         async with self._expanded(stroke, spot, sight, before) as sent:
             await gestures.perform(self._desktop, sent, drop.point if drop else None)
             changed = await self._watch.answer(stroke, spot, following, before, hurried)
@@ -144,6 +145,8 @@ class Strokes:
         if more is not changed:
             self._note_answer(before, more)
             landed = await self.read_effect(turn, stroke, sight, more)
+        if isinstance(stroke, Type) and was_in_text and turn.effect.echo in ("shown", "partly"):
+            self._focus = self._focus.having_shown(stroke.text)
         turn.effect.changed = effects.largest(turn.effect.changed + landed.changed)
         return landed
 
