@@ -22,15 +22,15 @@ def page(caption="Name", value="", button="Next", size=(480, 240)):
 
     def words(text, x, y):
         draw.text((x, y), text, "black", font)
-        return (Word(text, Box(*draw.textbbox((x, y), text, font))),) if text else ()
+        return (Word(text, Box(*map(int, draw.textbbox((x, y), text, font)))),) if text else ()
 
     draw.rectangle(FIELD, "white", "black")
-    draw.rectangle(BUTTON, "#d0d0d0", "black")
+    draw.rounded_rectangle(BUTTON, 6, "#9cc3f0", "#5588cc")
     label = words(f"{caption}:", 20, 27)
     elements = (
         Element("text", label[0].box, f"{caption}:", label),
         Element("field", FIELD, value, words(value, 138, 27)),
-        Element("button", BUTTON, button, words(button, 32, 97)),
+        Element("button", BUTTON, button, words(button, 75 - font.getlength(button) // 2, 97)),
     )
     pixels = np.asarray(image)
     return Screen(pixels, elements, pixels)
