@@ -17,11 +17,12 @@ from omnitool.executor.risk.vocabulary import (
     is_affirmative,
     is_cue,
 )
-from omnitool.screen import CHOICE_ROLES, VALUE_ROLES, Box, Element
+from omnitool.screen import CHOICE_ROLES, VALUE_ROLES, Box, Element, Screen
 
 _LARGEST = (900, 560)
 _NEAR = (420, 240)
 """How far beside and above a button its message is looked for on a page."""
+_FEW = 8
 _BUSY = 24
 """More elements than this make a window of settings or files, whose words are not a message."""
 
@@ -50,18 +51,19 @@ class Dialog:
         captions = {e.name for e in self.elements if e.role in CHOICE_ROLES}
         chosen = {e.name for e in self.elements if "checked" in e.states and in_label(e.name, leading=True)}
         lines = [e for e in self.elements if e.text and e not in self.buttons and e.text not in captions - chosen]
-        return layout.as_text([e for e in lines if e.role not in VALUE_ROLES or asks(e.text)])
+        above = [e for e in lines if e.box.top < self.anchor.box.bottom or len(self.elements) <= _FEW]
+        return layout.as_text([e for e in above if e.role not in VALUE_ROLES or asks(e.text) or not self.has_field])
 
     @property
     def has_field(self) -> bool:
-        return any(element.role == "field" and element not in self.buttons for element in self.elements)
+        return any(e.role == "field" and e not in self.buttons and not asks(e.text) for e in self.elements)
 
     @cached_property
     def asks_to_save(self) -> bool:
         return asks_to_save(self.message)
 
     def yes(self) -> Trigger:
-        hazards = in_message(self.message, questions_only=len(self.elements) > _BUSY)
+        hazards = in_message(self.message, among_other_text=self.is_page or len(self.elements) > _BUSY)
         if has_cue("searching", self.message) and not has_cue("existing", self.message) and self.has_field:
             hazards = [hazard for hazard in hazards if not _is_replace(hazard)]
         if not hazards and has_cue("payment_forms", self.message):
@@ -110,10 +112,34 @@ def dialogs_in(move: Move, area: Box) -> list[Dialog]:
     """Those that have a button such as OK, No or Cancel there."""
     found: list[Dialog] = []
     for element in layout.within(move.screen, area):
-        if is_answer(element) and not any(dialog.box.holds(element.box.centre) for dialog in found):
-            drawn_as_button = element.role == "button" or element.role == "field"
-            if drawn_as_button or layout.surface_under(move.screen.pixels, element.box).is_button_sized:
-                found.append(dialog_around(move, element))
-            elif len((dialog := dialog_around(move, element)).buttons) > 1 and not dialog.is_page:
-                found.append(dialog)
-    return found
+        if (
+            not is_answer(element)
+            or any(element in dialog.buttons for dialog in found)
+            or in_menu(move.screen, element)
+        ):
+            continue
+        if layout.is_sheet_cell(move.screen, element):
+            continue
+        dialog = dialog_around(move, element)
+        is_flat_row = sum(map(is_answer, dialog.buttons)) > 1 or any(in_label(e.text) for e in dialog.buttons)
+        if (
+            element.role in ("button", "field")
+            or (is_flat_row and not dialog.is_page)
+            or has_face(move.screen, element)
+        ):
+            found.append(dialog)
+    return [dialog for dialog in found if not dialog.is_page] or found
+
+
+def has_face(screen: Screen, element: Element) -> bool:
+    """Whether it is drawn as a button, whatever role the parser gave it."""
+    face = layout.surface_under(screen.pixels, element.content_box)
+    return face.is_button_sized and face.box != element.content_box
+
+
+def in_menu(screen: Screen, item: Element) -> bool:
+    """In a menu or a menu bar, Go, Run and Help answer nothing."""
+    if sum(is_cue("menus", e.text) for e in screen.elements if e.box.shares_row(item.box)) >= 2:
+        return True
+    others = (e for e in screen.elements if e.role == "menu item" and not e.box.shares_row(item.box))
+    return item.role == "menu item" and any(e.box.distance(item.box) < item.box.height for e in others)

@@ -9,7 +9,7 @@ from omnitool.executor.risk.spelling import fold, length_in_words
 from omnitool.executor.risk.vocabulary import asks, has_cue, in_label
 from omnitool.screen import Box, Element
 
-_MENU_WIDTH = 460
+_SMALLEST_WINDOW = (200, 90)
 _PROMPT = re.compile(r"(?:PS )?[A-Z]:\\[^>]*>|\S+@\S+ ?\S*\s?[$#%]|(?:ba)?sh-[\d.]+[$#]|[$#](?= |$)|\w*sql\w*>")
 _FILE_NAME = re.compile(r"[\w ()-]+\.[a-z]\w{1,3}")
 
@@ -17,7 +17,9 @@ _FILE_NAME = re.compile(r"[\w ()-]+\.[a-z]\w{1,3}")
 def front(move: Move) -> Box:
     """The window that came last, unless it seems to have gone again."""
     window = move.window
-    return window if window and any(e.text for e in layout.within(move.screen, window)) else move.screen.box
+    if not window or window.width < _SMALLEST_WINDOW[0] or window.height < _SMALLEST_WINDOW[1]:
+        return move.screen.box
+    return window if any(e.text for e in layout.within(move.screen, window)) else move.screen.box
 
 
 def labels(move: Move) -> list[Element]:
@@ -33,7 +35,7 @@ def open_menu(move: Move) -> list[Element]:
     if move.typed and _echo(move):
         return []
     for item in layout.within(screen, move.window or screen.box):
-        if not (item.role == "menu item" or (move.window and item.is_words and move.window.width <= _MENU_WIDTH)):
+        if not (item.role == "menu item" or (move.window and item.is_words and move.window.width <= layout.MENU_WIDTH)):
             continue
         column = [e for e in screen.elements if e.text and abs(e.content_box.left - item.content_box.left) <= 5]
         items = [item]
@@ -41,7 +43,7 @@ def open_menu(move: Move) -> list[Element]:
             if other is not item and other.box.distance(Box.around([e.box for e in items])) < 1.5 * item.box.height:
                 items.append(other)
         is_list = len(items) >= 2 and not any(asks(e.text) or e.role == "button" or len(e.text) > 48 for e in items)
-        if is_list and layout.surface_under(screen.pixels, item.content_box).box.width <= _MENU_WIDTH:
+        if is_list and layout.surface_under(screen.pixels, item.content_box).box.width <= layout.MENU_WIDTH:
             named = sum(e.role == "menu item" for e in items) > len(items) / 2
             has_buttons = move.window and any(
                 e.role == "button" and is_answer(e) for e in layout.within(screen, move.window)
@@ -105,6 +107,8 @@ def is_on_items(move: Move, when_unsure: bool) -> bool:
         return False
     near = [e.text for e in layout.within(screen, front(move)) if length_in_words(e.text) <= 12]
     lists_files = has_cue("file_managers", move.title) or any(has_cue("file_managers", text) for text in near)
+    if not lists_files and layout.is_under_column_letters(screen, move.focus or front(move).centre):
+        return False  # it clears cells
     if move.typed:  # in a file manager, typing selects a file
         return lists_files and not _echo(move)
     clicked = screen.element_at(move.focus) if move.focus else None

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from omnitool.actions import Hold, Key
 from omnitool.executor.risk import focus, layout, pointer
-from omnitool.executor.risk.dialogs import Dialog, is_answer
+from omnitool.executor.risk.dialogs import Dialog, has_face, is_answer
 from omnitool.executor.risk.move import Hazard, Move, Trigger
 from omnitool.executor.risk.shell import in_command
 from omnitool.executor.risk.spelling import fold, length_in_words
@@ -18,6 +18,7 @@ from omnitool.executor.risk.vocabulary import (
     has_cue,
     in_label,
     in_message,
+    is_affirmative,
     is_cue,
 )
 from omnitool.keys import MODIFIERS, Chord, parse_chord
@@ -25,6 +26,7 @@ from omnitool.screen import Box, Element
 
 _SUBMITS = (SPENDS, SENDS, PUBLISHES)
 _CHAT_BOX_HEIGHT = 130
+_BUTTON_BAR_HEIGHT = 90
 _MNEMONIC = re.compile(r"[(（]&?(\w)[)）]")
 _YES_OR_NO = re.compile(r"[\[(]\s*(y|yes|j)\s*/\s*(n|no)\b[^\])]*[\])]\W*(y|yes|j|ja)?\W*$", re.I)
 
@@ -91,7 +93,7 @@ def _activate(move: Move, key: str, held: set[str] | None = None) -> list[Trigge
     place = focus.text_place(move)
     if place and key == " ":
         return []
-    dialogs = focus.dialogs(move)
+    dialogs = [dialog for dialog in focus.dialogs(move) if not (dialog.is_page and (place or move.focus))]
     triggers += [trigger for dialog in dialogs for trigger in _default_answer(move, dialog)]
     if "ctrl" in held or "win" in held:  # it sends, in mail and chat programs
         return triggers + _buttons(move, focus.front(move), _SUBMITS, with_icons=True)
@@ -99,7 +101,11 @@ def _activate(move: Move, key: str, held: set[str] | None = None) -> list[Trigge
         return triggers + ([] if "shift" in held and place.height > 50 else _submit(move, place))
     if move.focus and not dialogs:
         clicked = pointer.control_at(move.screen, move.focus)
-        return triggers + (pointer.press(move, clicked) if clicked else [])
+        if not clicked:
+            return triggers + _buttons(
+                move, layout.panel_around(move.screen.pixels, Box(*move.focus, *move.focus).grown(8)), _SUBMITS
+            )
+        return triggers + pointer.press(move, clicked) + (_submit(move, clicked.box) if key == "enter" else [])
     if dialogs or move.in_text or (has_cue("editors", move.title) and not move.steered):
         return triggers
     return triggers + _buttons(move, focus.front(move), None)
@@ -129,8 +135,13 @@ def _submit(move: Move, field: Box) -> list[Trigger]:
         return []
     form = layout.panel_around(screen.pixels, field)
     below = Box(form.left, field.top, form.right, form.bottom)
+    if form.width < 0.9 * screen.box.width and not any(e.role == "button" for e in layout.within(screen, below)):
+        below = Box(form.left - 20, field.top, form.right + 20, form.bottom + _BUTTON_BAR_HEIGHT)
     buttons = [e for e in layout.within(screen, below) if e.role == "button" and not is_cue("cancels", e.text)]
-    return _buttons(move, below, None if len(buttons) == 1 else _SUBMITS, with_icons=form.height < 200)
+    agreeing = [
+        trigger for button in buttons[:3] if is_affirmative(button.text) for trigger in pointer.press(move, button)
+    ]
+    return agreeing + _buttons(move, below, None if len(buttons) == 1 else _SUBMITS, with_icons=form.height < 200)
 
 
 def _buttons(move: Move, area: Box, harms: tuple[str, ...] | None, with_icons: bool = False) -> list[Trigger]:
@@ -142,14 +153,10 @@ def _as_submit(move: Move, element: Element, harms: tuple[str, ...] | None) -> l
     is_button = element.role in ("button", "icon")
     if length_in_words(element.text) > 6 or not (is_button or in_label(element.text)):
         return []
-    if not is_button and (element.role in ("cell", "field") or not _has_face(move, element)):
+    if not is_button and (element.role in ("cell", "field") or not has_face(move.screen, element)):
         return []
     hazards = [hazard for hazard in pointer.hazards_of(move, element) if not harms or hazard.harm in harms]
     return [Trigger("", [element.text or element.name], hazards)] if hazards or element.role == "button" else []
-
-
-def _has_face(move: Move, element: Element) -> bool:
-    return layout.surface_under(move.screen.pixels, element.content_box).is_button_sized
 
 
 def _mnemonic(move: Move, letter: str, controls: list[Element]) -> list[Trigger]:

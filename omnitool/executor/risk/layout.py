@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from omnitool.screen import Box, Element, Pixels, Point, Screen
 
 Colour = tuple[int, ...]
+MENU_WIDTH = 460
 _SAME_COLOUR = 4
 _REACH = 640
 """How far from a point its surface is followed."""
@@ -132,6 +134,23 @@ def in_paragraph(screen: Screen, element: Element) -> bool:
         abs(line.left - ink.left) <= 4 and abs(line.centre[1] - ink.centre[1]) <= 1.6 * max(line.height, ink.height)
         for line in lines
     )
+
+
+def is_under_column_letters(screen: Screen, point: Point) -> bool:
+    """As a spreadsheet's cells are."""
+    letters = [e for e in screen.elements if len(e.text) == 1 and "A" <= e.text <= "Z" and e.box.top < point[1]]
+    for first in letters:
+        row = sorted((e for e in letters if e.box.shares_row(first.box)), key=lambda e: e.box.left)
+        in_order = sum(ord(right.text) - ord(left.text) == 1 for left, right in pairwise(row))
+        if in_order >= 3 and row[0].box.left - 200 < point[0] < row[-1].box.right + 200:
+            return True
+    return False
+
+
+def is_sheet_cell(screen: Screen, element: Element) -> bool:
+    if element.role not in ("cell", "text") or not is_under_column_letters(screen, element.box.centre):
+        return False
+    return surface_under(screen.pixels, element.content_box).box.height < 2 * element.box.height  # not a menu
 
 
 def as_text(elements: Sequence[Element]) -> str:

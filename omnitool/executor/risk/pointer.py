@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from omnitool.executor.risk import layout
-from omnitool.executor.risk.dialogs import dialog_around, is_answer, without_text_replacing
+from omnitool.executor.risk.dialogs import dialog_around, has_face, in_menu, is_answer, without_text_replacing
 from omnitool.executor.risk.move import Hazard, Move, Trigger
 from omnitool.executor.risk.shell import in_command
 from omnitool.executor.risk.spelling import length_in_words, says
@@ -12,7 +12,7 @@ from omnitool.executor.risk.vocabulary import DELETES, has_cue, in_label, in_sen
 from omnitool.screen import CHOICE_ROLES, Box, Element, Point, Screen
 
 _SLACK = 8
-_MENU_WIDTH = 460
+_TALLEST_BUTTON = 48
 _FILE_NAME = re.compile(r"\w\.[a-z]\w{1,3}\b|\w[/\\_]\w+[/\\_.]|@|://")
 _SENTENCE = re.compile(r"[^.]\.$|[?？。:：;]$|[,，]$")
 _WAYS_AROUND = ("menu", "more", "search", "folder", "home", "settings", "maximize", "refresh", "save", "copy", "attach")
@@ -62,7 +62,7 @@ def press(move: Move, control: Element) -> list[Trigger]:
     if own.hazards:  # the button's own word says what it does, but the user's words may stand in its dialog
         dialog = dialog_around(move, control)
         return [own, Trigger("", [] if dialog.is_page else [dialog.message])]
-    if is_affirmative(text) and _is_control(move.screen, control):
+    if is_affirmative(text) and _is_control(move.screen, control) and not in_menu(move.screen, control):
         typed = Trigger("the command has", [move.typed], in_command(move.typed))
         return [own, dialog_around(move, control).yes(), typed]
     if control.role == "button" and text and not has_cue("saving", text):
@@ -99,41 +99,29 @@ def _is_control(screen: Screen, element: Element) -> bool:
     """As against prose, a file's name or a field's content. The parser's role is only one of the signs."""
     text, words = element.text, length_in_words(element.text)
     if element.role == "button":
-        return words <= 10 and not (_FILE_NAME.search(text) and not in_label(text, leading=True))
+        has_picture = element.box.height > _TALLEST_BUTTON
+        return words <= 10 and not (_FILE_NAME.search(text) and (has_picture or not in_label(text, leading=True)))
     if words > 7 or _SENTENCE.search(text) or _FILE_NAME.search(text):
         return False
     if element.role in ("field", "dropdown"):
         return layout.is_centred(element) or (element.role == "dropdown" and words == 1)
     if words > 1 and any(e.name == text and e.role in CHOICE_ROLES for e in screen.elements):
         return False  # a choice does nothing until it is confirmed
-    if _in_spreadsheet(screen, element):
+    if layout.is_sheet_cell(screen, element):
         return False
-    surface = layout.surface_under(screen.pixels, element.content_box)
-    if surface.is_button_sized and surface.box != element.content_box:
+    if has_face(screen, element) and (in_label(text, leading=True) or not has_cue("prose", text)):
         return True
+    surface = layout.surface_under(screen.pixels, element.content_box)
     if not (is_answer(element) or in_label(text, leading=True)):
         return False
     if element.role == "link" or layout.is_coloured(screen.pixels, element.content_box):
         return words <= 5
-    if surface.box.width <= _MENU_WIDTH and element.role == "menu item":
+    if surface.box.width <= layout.MENU_WIDTH and element.role == "menu item":
         return True
     is_prose = has_cue("prose", text) or text[0].islower() or words > 4
-    if surface.box.width > _MENU_WIDTH and layout.in_paragraph(screen, element):
+    if surface.box.width > layout.MENU_WIDTH and layout.in_paragraph(screen, element):
         return False
     return not is_prose or (words == 1 and element.role != "text")
-
-
-def _in_spreadsheet(screen: Screen, element: Element) -> bool:
-    """Whether a column's letter stands above it and a row's number before it, and it is in no menu over the cells."""
-    if element.role == "menu item":
-        return False
-    letters = [e for e in screen.elements if len(e.text) == 1 and e.text in "ABCDEFGH" and e.box.top < element.box.top]
-    heads = [e for e in letters if sum(e.box.shares_row(other.box) for other in letters) >= 3]
-    return (
-        bool(heads)
-        and layout.surface_under(screen.pixels, element.content_box).box.height < 2 * element.box.height
-        and element.role in ("cell", "text")
-    )
 
 
 def control_at(screen: Screen, point: Point) -> Element | None:
@@ -157,7 +145,7 @@ def control_at(screen: Screen, point: Point) -> Element | None:
         for e in texts
         if face.holds(e.box.centre) and (face.height <= 72 or e.box.top - 4 <= point[1] < e.box.bottom + 4)
     ]
-    if row and (face.width <= _MENU_WIDTH or (face.height <= 72 and len(row) == 1)):
+    if row and (face.width <= layout.MENU_WIDTH or (face.height <= 72 and len(row) == 1)):
         return layout.whole_label(screen, min(row, key=lambda e: e.box.left))
     near = [e for e in screen.elements if e.box.grown(_SLACK // 2).holds(point)]
     return element or min(near, key=lambda e: e.box.distance(spot), default=None)

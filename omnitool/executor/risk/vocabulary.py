@@ -96,8 +96,8 @@ def in_label(label: str, leading: bool = False) -> tuple[Hazard, ...]:
         term, before, after = lexicon.on_controls[match[0]], text[: match.start()], text[match.end() :]
         if _negated(before) or (term.ambiguous and not _only("fillers", f"{before} {after}")):
             continue
-        # German, Chinese and Japanese may put the verb last.
-        comes_last = is_unspaced(match[0]) or (match[0].endswith("en") and not after)
+        # German and Japanese put the verb last.
+        comes_last = re.search("[\u3040-\u30ff]", text) or (match[0].endswith("en") and not after)
         if not leading or hazards or comes_last or _only("lead_ins", before):
             hazards.append(Hazard(term.word, term.harm, label))
     return tuple(hazards)
@@ -107,6 +107,8 @@ def _mended(text: str) -> str:
     """A short label with its verb spelled right, if it was misread, split, or run together with the next word."""
     lexicon, words = _lexicon(), text.split()
     if not 0 < len(words) <= 4 or is_unspaced(text) or has_cue("near_misses", text):
+        return text
+    if lexicon.sentence_pattern.search(text):  # "Installed" is read right
         return text
     spans = [(0, end) for end in range(len(words), 0, -1)] + [(len(words) - 1, len(words))] * (len(words) > 1)
     for start, end in spans:
@@ -167,14 +169,18 @@ def asks_to_save(message: str) -> bool:
     return any(all(hazard.harm != DISCARDS for hazard in in_sentence(question)) for question in saving)
 
 
-def in_message(message: str, questions_only: bool = False) -> list[Hazard]:
+def in_message(message: str, among_other_text: bool = False) -> list[Hazard]:
     """What saying yes to a dialog would do. Its question decides, if that names a harm."""
     sentences = list(_sentences(message))
     if asked := [hazard for sentence in sentences if asks(sentence) for hazard in in_sentence(sentence)]:
         return asked
-    if asks_to_save(message) or (questions_only and not any(map(asks, sentences))):
+    if asks_to_save(message):
         return []
     is_question = any(map(asks, sentences))
+    if among_other_text:  # only what announces something, or is a heading such as "Pay $40"
+        sentences = [
+            s for s in sentences if has_cue("announcements", s) or (in_label(s, leading=True) and re.search(r"\d", s))
+        ]
     told = [hazard for sentence in sentences for hazard in _announced(sentence, is_question)]
     warning = _cue_pattern("warnings").search(fold(message))
     return told or ([Hazard(warning[0], "may lose something for good", message)] if warning else [])
