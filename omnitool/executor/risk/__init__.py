@@ -7,6 +7,7 @@ from omnitool.executor.risk.spelling import fold, says
 from omnitool.executor.risk.vocabulary import forms_of
 
 __all__ = ["Move", "Risk", "Rules", "Tier", "judge"]
+_MOST_REASONS = 3
 
 
 def judge(move: Move, rules: Rules) -> Risk:
@@ -21,7 +22,8 @@ def judge(move: Move, rules: Rules) -> Risk:
         for hazard in trigger.hazards:
             if not any(_lifts(word, hazard) for word in rules.allow):
                 reasons.setdefault(hazard.word, f'{trigger.subject} "{hazard.word}", which {hazard.harm}')
-    return Risk(Tier.CONFIRM, "; ".join(reasons.values())) if reasons else Risk()
+    told = [*reasons.values()][:_MOST_REASONS] + ["and more"] * (len(reasons) > _MOST_REASONS)
+    return Risk(Tier.CONFIRM, "; ".join(told)) if told else Risk()
 
 
 def _triggers(move: Move) -> list[Trigger]:

@@ -22,6 +22,7 @@ from omnitool.screen import CHOICE_ROLES, VALUE_ROLES, Box, Element, Screen
 _LARGEST = (900, 560)
 _NEAR = (420, 240)
 """How far beside and above a button its message is looked for on a page."""
+_TITLE_HEIGHT = 32
 _FEW = 8
 _BUSY = 24
 """More elements than this make a window of settings or files, whose words are not a message."""
@@ -32,7 +33,7 @@ def is_answer(element: Element) -> bool:
     return 0 < len(text) < 40 and (is_cue("negatives", text) or is_cue("cancels", text) or is_affirmative(text))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Dialog:
     box: Box
     elements: list[Element]
@@ -61,6 +62,12 @@ class Dialog:
     @cached_property
     def asks_to_save(self) -> bool:
         return asks_to_save(self.message)
+
+    def includes(self, answer: Element) -> bool:
+        """Another of its buttons, or a title such as "Confirm"."""
+        if answer.role == "button" or self.is_page:
+            return self.box.holds(answer.box.centre) and answer.box.shares_row(self.anchor.box)
+        return self.box._replace(top=self.box.top - _TITLE_HEIGHT).holds(answer.box.centre)
 
     def yes(self) -> Trigger:
         hazards = in_message(self.message, among_other_text=self.is_page or len(self.elements) > _BUSY)
@@ -109,26 +116,22 @@ def dialog_around(move: Move, button: Element) -> Dialog:
 
 
 def dialogs_in(move: Move, area: Box) -> list[Dialog]:
-    """Those that have a button such as OK, No or Cancel there."""
-    found: list[Dialog] = []
-    for element in layout.within(move.screen, area):
-        if (
-            not is_answer(element)
-            or any(element in dialog.buttons for dialog in found)
-            or in_menu(move.screen, element)
-        ):
+    """Those that have a button such as OK, No or Cancel there, and no question lying over them."""
+    screen, found = move.screen, list[Dialog]()
+    for element in sorted(
+        filter(is_answer, layout.within(screen, area)), key=lambda e: (e.role != "button", -e.box.top)
+    ):
+        if any(dialog.includes(element) for dialog in found) or in_menu(screen, element):
             continue
-        if layout.is_sheet_cell(move.screen, element):
+        if layout.is_sheet_cell(screen, element):
             continue
         dialog = dialog_around(move, element)
         is_flat_row = sum(map(is_answer, dialog.buttons)) > 1 or any(in_label(e.text) for e in dialog.buttons)
-        if (
-            element.role in ("button", "field")
-            or (is_flat_row and not dialog.is_page)
-            or has_face(move.screen, element)
-        ):
+        if element.role in ("button", "field") or (is_flat_row and not dialog.is_page) or has_face(screen, element):
             found.append(dialog)
-    return [dialog for dialog in found if not dialog.is_page] or found
+    questions = [dialog for dialog in found if not dialog.is_page and dialog.message and len(dialog.buttons) > 1]
+    covered = [d for d in found if any(d.box != q.box and (d.is_page or d.box.covers(q.box)) for q in questions)]
+    return [dialog for dialog in found if dialog not in covered]
 
 
 def has_face(screen: Screen, element: Element) -> bool:

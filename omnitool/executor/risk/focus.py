@@ -63,17 +63,18 @@ def dialogs(move: Move) -> list[Dialog]:
     """The one that came last or was clicked in, or else all that show."""
     place = text_place(move)
     point = place.centre if place else move.focus
-    found = (dialogs_in(move, move.window) if move.window else []) or dialogs_in(move, move.screen.box)
+    latest = dialogs_in(move, move.window) if move.window else []
     if point:
-        return [dialog for dialog in found if dialog.box.holds(point)]
-    return [] if move.in_text else found
+        return [dialog for dialog in latest or dialogs_in(move, move.screen.box) if dialog.box.holds(point)]
+    return latest if latest or move.in_text else dialogs_in(move, move.screen.box)
 
 
 def _echo(move: Move) -> Element | None:
-    """Where the typed text shows."""
+    """Where the typed text shows. It may have gone into the middle of a line."""
     tail = fold(move.typed.rpartition("\t")[2])[-16:]
-    shown = [e for e in move.screen.elements if tail and f" {fold(e.text)}".endswith(tail if tail[3:] else f" {tail}")]
-    return min(shown, key=lambda e: (e.role != "field", -e.box.top), default=None)
+    texts = {e: f" {fold(e.text)}" for e in move.screen.elements if tail and e.role != "button"}
+    shown = [e for e, text in texts.items() if (tail in text if tail[2:] else text.endswith(f" {tail}"))]
+    return min(shown, key=lambda e: (not texts[e].endswith(tail), e.role != "field", -e.box.top), default=None)
 
 
 def field(move: Move) -> Element | None:
@@ -88,7 +89,7 @@ def text_place(move: Move) -> Box | None:
     if move.focus and (move.typed or move.in_text):
         return layout.surface_under(move.screen.pixels, Box(*move.focus, *move.focus).grown(8)).box
     echo = None if move.focus else _echo(move)
-    return layout.surface_under(move.screen.pixels, echo.content_box).box if echo and echo.role != "button" else None
+    return layout.surface_under(move.screen.pixels, echo.content_box).box if echo else None
 
 
 def prompt_line(move: Move) -> str:

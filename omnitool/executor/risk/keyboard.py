@@ -43,7 +43,7 @@ def pressing(move: Move, action: Key | Hold) -> list[Trigger]:
 
 def typing(move: Move, text: str) -> list[Trigger]:
     """Letters and spaces press buttons where nothing takes text."""
-    if move.in_text or focus.field(move):
+    if focus.field(move) or (move.in_text and move.focus):
         return []
     move = replace(move, steered=move.steered or "\t" in text)
     keys = [key for key in dict.fromkeys(text.lower()) if key == " " or key.isalnum()]
@@ -51,7 +51,7 @@ def typing(move: Move, text: str) -> list[Trigger]:
         return [trigger for key in keys for trigger in _mnemonic(move, key, menu)]
     dialogs = [dialog for dialog in focus.dialogs(move) if not (dialog.has_field or dialog.is_page)]
     if not dialogs:
-        return _activate(move, " ") if not text.strip("\t ") and " " in text else []
+        return _activate(move, " ") if not (text.strip("\t ") or move.in_text) and " " in text else []
     triggers = [trigger for dialog in dialogs for key in keys for trigger in _mnemonic(move, key, dialog.buttons)]
     return triggers + [trigger for dialog in dialogs if " " in keys for trigger in _default_answer(move, dialog)]
 
