@@ -8,8 +8,9 @@ from typing import Any
 
 from fastapi import FastAPI, Request, UploadFile
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel
+from pydantic_core import to_json
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from omniparserserver.admission import Admission
@@ -36,19 +37,20 @@ def create_app(pipeline: Pipeline, token: str | None = None) -> FastAPI:
         start = perf_counter()
         return to_reply(pipeline.run(decode_image(data))) | {"latency": perf_counter() - start}
 
-    async def answer(data: bytes) -> JSONResponse:
-        return JSONResponse(await asyncio.wrap_future(worker.submit(parse_file, data)))
+    async def answer(data: bytes) -> Response:
+        reply = await asyncio.wrap_future(worker.submit(parse_file, data))
+        return Response(to_json(reply), media_type="application/json")
 
     @app.get("/probe/")
     async def probe() -> dict[str, str]:
         return {"message": "Omniparser API ready"}
 
     @app.post("/parse/")
-    async def parse(request: ParseRequest) -> JSONResponse:
+    async def parse(request: ParseRequest) -> Response:
         return await answer(_from_base64(request.base64_image))
 
     @app.post("/parse/upload/")
-    async def upload(file: UploadFile) -> JSONResponse:
+    async def upload(file: UploadFile) -> Response:
         return await answer(await file.read())
 
     @app.exception_handler(InputError)
