@@ -65,7 +65,7 @@ def test_doctor_prints_every_finding_and_fails_if_one_does():
     dead = f"127.0.0.1:{free_port()}"
     result = cli("doctor", "--json", "--desktop", f"vnc://{dead}", "--parser-url", dead)
     assert_refused(result, 4, "These checks failed: parser, desktop.")
-    assert [json.loads(line)["ok"] for line in result.stdout.splitlines()] == [False, False, None, None, None]
+    assert [json.loads(line)["ok"] for line in result.stdout.splitlines()] == [False, False, None, None, None, None]
 
 
 def test_a_local_display_is_used_when_named(xvnc):

@@ -22,7 +22,8 @@ NAMES = ["parser", "desktop", "helper", "click", "typing"]
 def check(parser_url):
     async def check(**settings):
         findings = [each async for each in doctor.check_all(Settings.load(**{"parser_url": parser_url} | settings))]
-        assert [finding.name for finding in findings] == NAMES
+        model = findings.pop()
+        assert ([finding.name for finding in findings], model.name, model.ok) == (NAMES, "model", None)
         return {finding.name: finding for finding in findings}
 
     return check
@@ -110,5 +111,5 @@ def test_the_command_reports_every_failure_and_exits_with_4():
     result = subprocess.run([sys.executable, "-m", "omnitool", "doctor", *options], capture_output=True, text=True)
     findings = [json.loads(line) for line in result.stdout.splitlines()]
     assert result.returncode == 4
-    assert [finding["ok"] for finding in findings] == [False, False, None, None, None]
+    assert [finding["ok"] for finding in findings] == [False, False, None, None, None, None]
     assert "python -m omniparserserver" in findings[0]["detail"] and str(ended.port) in findings[1]["detail"]

@@ -5,16 +5,20 @@ from contextlib import asynccontextmanager
 from typing import Protocol
 
 from omnitool.actions import Action, Fail
-from omnitool.agent.prompts import build_messages, correction
-from omnitool.agent.reply import Reply, UnusableReply, read_reply
+from omnitool.agent.native.claude import ClaudeDecider
+from omnitool.agent.native.gpt import GptDecider
+from omnitool.agent.prompted import PromptedDecider
+from omnitool.agent.reply import Reply
 from omnitool.agent.situation import Situation
-from omnitool.errors import ModelError
-from omnitool.models.base import Meter, Model, Usage
+from omnitool.models.adapter import Adapter
+from omnitool.models.anthropic_messages import AnthropicMessages
+from omnitool.models.base import Meter, Model
 from omnitool.models.connect import open_model
-from omnitool.runs.step import Step, omnitool_response
+from omnitool.models.responses import Responses
+from omnitool.models.team import Team
+from omnitool.runs.step import Step
 from omnitool.settings import Settings
 
-ATTEMPTS = 4
 Script = Sequence[Sequence[Action]]
 
 
@@ -38,26 +42,39 @@ async def open_decider(
         yield ModelDecider(model)
 
 
+def decider_for(model: Adapter, locators: Sequence[Adapter] = ()) -> Decider:
+    """The one for a model's way of pointing. `locators` find what it describes."""
+    if model.endpoint.pointing == "native" and isinstance(model, AnthropicMessages):
+        return ClaudeDecider(model)
+    if model.endpoint.pointing == "native" and isinstance(model, Responses):
+        return GptDecider(model)
+    return PromptedDecider(model, locators)
+
+
 class ModelDecider:
-    def __init__(self, model: Model) -> None:
+    """Each model of the chain points in its own way. Any can take over, since the steps are the only state."""
+
+    def __init__(self, model: Team) -> None:
         self.model = model
+        locators = [model.ground, *model.voters] if model.ground else []
+        self._deciders = {member: decider_for(member, locators) for member in model.chain}
 
     async def decide(self, situation: Situation) -> Step:
-        request = messages = build_messages(situation)
-        usage, rejected = Usage(), []
-        for _ in range(ATTEMPTS):
-            completion = await self.model.complete(messages)
-            usage += completion.usage
-            try:
-                if completion.cut_off:
-                    raise UnusableReply("it was cut off at the length limit, so keep it shorter")
-                reply = read_reply(completion.text)
-            except UnusableReply as problem:
-                rejected.append(str(problem))
-                messages = request + correction(completion.text, str(problem))
-            else:
-                return _step(situation.steps, reply).model_copy(update={"usage": usage, "rejected_replies": rejected})
-        raise ModelError(f"The model gave {ATTEMPTS} unusable replies in a row. The last: {rejected[-1]}")
+        async def attempt(member: Adapter) -> Step:
+            step = await self._deciders[member].decide(situation)
+            if member is not self.model.chain[0]:
+                step.vlm_response_json["Model"] = str(member.endpoint)
+            return step
+
+        step = await self.model.first_to(attempt)
+        step.cautions = list(dict.fromkeys([*_unanswered(situation.steps), *step.cautions]))
+        return step
+
+
+def _unanswered(steps: Sequence[Step]) -> list[str]:
+    """A safety check stands until a person has answered it, through a resume or a change of model too."""
+    last = next((step for step in reversed(steps) if step.by == "agent"), None)
+    return last.cautions if last and not any(each.guard in ("approved", "denied") for each in last.effects) else []
 
 
 class ScriptedDecider:
@@ -76,15 +93,5 @@ class ScriptedDecider:
                 if steps[-1].completed
                 else steps[-1].effects[-1]
             )
-            return _step(steps, Reply(actions=[Fail(reason=str(reason))]))
-        return _step(steps, Reply(actions=list(batch)))
-
-
-def _step(earlier: Sequence[Step], reply: Reply) -> Step:
-    return Step(
-        number=len(earlier) + 1,
-        vlm_response_json=omnitool_response(reply.reasoning, reply.actions),
-        ledger=reply.ledger if earlier else None,
-        plan=reply.plan,
-        actions=reply.actions,
-    )
+            return Reply(actions=[Fail(reason=str(reason))]).as_step(steps)
+        return Reply(actions=list(batch)).as_step(steps)

@@ -1,27 +1,29 @@
-"""Reads a model's reply. It forgives wrapping and trailing commas, and never completes what was cut off."""
+"""A model's reply: its shape, and how it is read."""
 
-import json
-import re
+from collections.abc import Sequence
+from functools import cache
 from typing import Any, Self
 
 from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
 from omnitool.actions import MAX_BATCH, Action, Done, Wait
 from omnitool.errors import explain
-from omnitool.runs.step import Ledger
+from omnitool.models.base import UnusableReply as UnusableReply
+from omnitool.models.loose_json import json_objects
+from omnitool.models.schemas import Schema, strict
+from omnitool.models.space import Space
+from omnitool.runs.step import Ledger, Step, omnitool_response
 
-_STRING_OR_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*[}\]])', re.DOTALL)
-_OBJECT_START = re.compile(r'\{\s*"')
-
-
-class UnusableReply(Exception):
-    """Its message is written for the model."""
+_ORCHESTRATION = ("ledger", "plan", "plan_step")
+_TEXT, _NUMBER = {"type": "string"}, {"type": "number"}
+_NUMBERS = {"type": "array", "items": _NUMBER}
 
 
 class Reply(BaseModel):
+    ledger: Ledger | None = None
     reasoning: str = ""
     plan: list[str] | None = None
-    ledger: Ledger | None = None
+    plan_step: int = 0
     actions: list[Action] = Field(max_length=MAX_BATCH)
 
     @field_validator("reasoning", mode="before")
@@ -36,6 +38,11 @@ class Reply(BaseModel):
             value = list(value.values())
         steps = value if isinstance(value, list) else str(value or "").splitlines()
         return [str(step) for step in steps] or None
+
+    @field_validator("plan_step", mode="before")
+    @classmethod
+    def _any_plan_step(cls, value: Any) -> int:
+        return int(value) if str(value).isdecimal() and len(str(value)) < 4 else 0
 
     @field_validator("ledger", mode="before")
     @classmethod
@@ -59,31 +66,77 @@ class Reply(BaseModel):
             raise ValueError('"actions" is empty: give at least one, or done or fail')
         return self
 
+    def as_step(self, earlier: Sequence[Step]) -> Step:
+        progress = {"Plan Step": self.plan_step} if self.plan_step else {}
+        return Step(
+            number=len(earlier) + 1,
+            vlm_response_json=omnitool_response(self.reasoning, self.actions) | progress,
+            ledger=self.ledger if earlier else None,
+            plan=self.plan,
+            actions=self.actions,
+        )
 
-def read_reply(text: str) -> Reply:
-    text = text.strip()
-    if text.startswith("<think>") or (not text.startswith(("{", "`")) and "</think>" in text):
-        text = text.partition("</think>")[2]
-    found = [value for value in _json_objects(text) if "actions" in value]
+
+def read_reply(text: str, space: Space | None = None, orchestrated: bool = True) -> Reply:
+    """With a `space`, its points come back in the desktop's own pixels."""
+    found = [value for value in json_objects(text) if "actions" in value]
     if not found:
         raise UnusableReply('it holds no JSON object with "actions"')
     if any(value != found[0] for value in found):
         raise UnusableReply('it holds more than one JSON object with "actions"')
+    fields = {name: value for name, value in found[0].items() if orchestrated or name not in _ORCHESTRATION}
+    return make_reply(fields, space)
+
+
+def make_reply(fields: dict[str, Any], space: Space | None) -> Reply:
+    if isinstance(actions := fields["actions"], list):
+        fields = fields | {"actions": [_as_ours(each, space) if isinstance(each, dict) else each for each in actions]}
     try:
-        return Reply.model_validate(found[0])
+        return Reply.model_validate(fields)
     except ValidationError as error:
         raise UnusableReply(explain(error)) from None
 
 
-def _json_objects(text: str) -> list[dict[str, Any]]:
-    objects = []
-    while start := _OBJECT_START.search(text):
-        text = _STRING_OR_TRAILING_COMMA.sub(lambda match: match[1] or "", text[start.start() :])
-        try:
-            value, end = json.JSONDecoder(strict=False).raw_decode(text)
-            json.dumps(value, ensure_ascii=False).encode()  # half of a surrogate pair could not be saved
-        except (ValueError, RecursionError) as error:
-            raise UnusableReply(f"its JSON is broken or cut off ({error})") from None
-        objects.append(value)
-        text = text[end:]
-    return objects
+def _as_ours(action: dict[str, Any], space: Space | None) -> dict[str, Any]:
+    action = {name: value for name, value in action.items() if value is not None}
+    for name, value in action.items():
+        if space and name in ("target", "to", "region") and isinstance(value, list):
+            action[name] = list(space.box(value) if name == "region" else space.point(value))
+        elif name in ("cells", "formulas") and isinstance(value, list):
+            if not all(isinstance(pair, dict) and pair.keys() == {"cell", "value"} for pair in value):
+                raise UnusableReply(f'"{name}" is an object such as {{"A1": "text"}}')
+            action[name] = {str(pair["cell"]): pair["value"] for pair in value}
+    return action
+
+
+@cache
+def action_schemas(marks: bool) -> dict[str, Schema]:
+    """By verb. Cells come as a list of pairs, since a strict schema has no free keys."""
+    schemas = {}
+    for schema in Reply.model_json_schema()["$defs"].values():
+        fields = schema.get("properties", {})
+        if "action" not in fields:
+            continue
+        verb = fields["action"]["const"]
+        for name in fields.keys() & {"target", "to"} if verb != "select_text" else ():
+            optional = [] if name in schema.get("required", ()) else [{"type": "null"}]
+            fields[name] = {"anyOf": [*[{"type": "integer"}] * marks, _TEXT, _NUMBERS, *optional]}
+        for name in fields.keys() & {"cells", "formulas"}:
+            pair = {"cell": _TEXT, "value": {"anyOf": [_TEXT, _NUMBER]} if name == "cells" else _TEXT}
+            fields[name] = {"type": "array", "items": {"type": "object", "properties": pair}}
+        if "region" in fields:
+            fields["region"] = _NUMBERS
+        if verb == "code":  # pieces of code are the code agent's to write
+            schema |= {"properties": {name: fields[name] for name in ("action", "task")}, "required": ["task"]}
+        schemas[verb] = schema
+    return schemas
+
+
+@cache
+def reply_schema(marks: bool, orchestrated: bool) -> Schema:
+    schema = Reply.model_json_schema()
+    fields = {name: field for name, field in schema["properties"].items() if orchestrated or name not in _ORCHESTRATION}
+    fields["actions"] = {"type": "array", "items": {"anyOf": [*action_schemas(marks).values()]}}
+    for name, kind in (("Verdict", "boolean"), ("Instruction", "string")):  # providers limit the number of unions
+        schema["$defs"][name]["properties"]["answer"] = {"type": kind}
+    return strict(schema | {"properties": fields})

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from omnitool.screen import Pixels
 
@@ -13,6 +13,10 @@ class Message:
     role: Literal["system", "user", "assistant"]
     text: str
     image: Pixels | None = None
+    stable: bool = False
+    """Whether the next request is likely to be the same up to here, so that caching it pays."""
+    schema: dict[str, Any] | None = None
+    """The strict JSON schema of the answer, for providers that can enforce one."""
 
 
 class Usage(BaseModel, frozen=True):
@@ -21,8 +25,15 @@ class Usage(BaseModel, frozen=True):
     calls: int = 0
     input_tokens: int | None = 0
     output_tokens: int | None = 0
+    cached_tokens: int | None = 0
+    """The part of the input that was read from a provider's cache."""
     cost: float | None = 0
     """In US dollars; None if a price or a count is unknown."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _calls_are_not_free(cls, fields: Any) -> Any:
+        return {"cost": None} | fields if isinstance(fields, dict) and fields.get("calls") else fields
 
     def __add__(self, other: "Usage") -> "Usage":
         pairs = ((name, count, getattr(other, name)) for name, count in self)
@@ -34,6 +45,10 @@ class Completion:
     text: str
     usage: Usage
     cut_off: bool = False
+
+
+class UnusableReply(Exception):
+    """Its message is written for the model."""
 
 
 class Meter(Protocol):

@@ -1,83 +1,90 @@
-"""Any server that speaks OpenAI's Chat Completions."""
+"""Chat Completions: through OpenAI's SDK for any server, and through Groq's and DashScope's own."""
 
-import base64
+from itertools import groupby
 from typing import Any
-from urllib.parse import urlsplit
 
-import httpx2
-import openai
-
-from omnitool.errors import ModelError
-from omnitool.images import encode_jpeg
-from omnitool.models.base import Completion, Message, Meter, Usage
-from omnitool.settings.base import is_loopback
-
-TIMEOUT = httpx2.Timeout(600, connect=10)  # a local model on a CPU takes minutes
-RETRIES = 3
-_OWN_HEADERS = ("host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent")
+from omnitool.models.adapter import Adapter, Json
+from omnitool.models.base import Completion, Message
+from omnitool.models.endpoint import Endpoint
+from omnitool.models.prices import usage_of
+from omnitool.models.transport import http_client
 
 
-class ChatCompletions:
-    def __init__(self, name: str, base_url: str, api_key: str | None, meter: Meter | None) -> None:
-        self._meter = meter
-        self._name, self._base_url, self._api_key = name, base_url, api_key
-        http = httpx2.AsyncClient(
-            trust_env=not is_loopback(urlsplit(base_url).hostname),  # no proxy for this machine
-            event_hooks={"request": [self._set_headers]},
-        )
-        self._client = openai.AsyncOpenAI(
-            base_url=base_url, api_key="unused", timeout=TIMEOUT, max_retries=RETRIES, http_client=http
-        )
+def sdk_options(endpoint: Endpoint, http: Any) -> Json:
+    # With no key of ours, an SDK would look for one in its provider's variables.
+    key, retries = endpoint.key or "unused", endpoint.options.model_retries
+    return {"api_key": key, "max_retries": retries, "timeout": http.timeout, "http_client": http}
+
+
+class ChatCompletions(Adapter):
+    def _connect(self) -> Any:
+        import httpx2
+        import openai
+
+        http = http_client(httpx2, self.endpoint, self._meter)
+        return openai.AsyncOpenAI(base_url=self.endpoint.url, **sdk_options(self.endpoint, http))
+
+    async def _complete(self, messages: list[Message], extras: Json) -> Completion:
+        # Some chat templates insist that roles take turns.
+        turns = [{"role": role, "content": self._content([*same])} for role, same in groupby(messages, lambda m: m.role)]
+        response = await self._create(turns, self._parameters(extras))
+        choice, usage = response.choices[0], response.usage
+        cached = getattr(getattr(usage, "prompt_tokens_details", None), "cached_tokens", 0)
+        counts = getattr(usage, "prompt_tokens", None), getattr(usage, "completion_tokens", None)
+        content = choice.message.content
+        text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content or ())
+        return Completion(text, usage_of(self.endpoint, *counts, cached), cut_off=choice.finish_reason == "length")
+
+    async def _create(self, turns: list[Json], parameters: Json) -> Any:
+        return await self._client.chat.completions.create(model=self.endpoint.name, messages=turns, **parameters)
+
+    def _parameters(self, extras: Json) -> Json:
+        names = {"temperature": "temperature", "effort": "reasoning_effort"}
+        parameters = {names[name]: value for name, value in extras.items() if name in names}
+        if "format" in extras and self.endpoint.preset.structured == "json":
+            parameters["response_format"] = {"type": "json_object"}
+        elif "format" in extras:
+            shape = {"name": "reply", "strict": True, "schema": extras["format"]}
+            parameters["response_format"] = {"type": "json_schema", "json_schema": shape}
+        return parameters
+
+    def _content(self, messages: list[Message]) -> str | list[Json]:
+        parts: list[Json] = []
+        for message in messages:
+            if parts and parts[-1]["type"] == "text":
+                parts[-1]["text"] += f"\n{message.text}"
+            else:
+                parts.append({"type": "text", "text": message.text})
+            if message.image is not None:
+                parts.append({"type": "image_url", "image_url": {"url": self.data_url(message.image)}})
+        return parts if len(parts) > 1 else str(parts[0]["text"])
+
+
+class Groq(ChatCompletions):
+    def _connect(self) -> Any:
+        import groq
+        import httpx
+
+        http = http_client(httpx, self.endpoint, self._meter)
+        root = self.endpoint.url.removesuffix("/v1").removesuffix("/openai")
+        return groq.AsyncGroq(base_url=root, **sdk_options(self.endpoint, http))
+
+
+class DashScope(ChatCompletions):
+    def _connect(self) -> Any:
+        import dashscope
+        import httpx
+
+        endpoint = self.endpoint
+        self._http = http_client(httpx, endpoint, self._meter)
+        options = sdk_options(endpoint, self._http) | {"timeout": endpoint.options.model_timeout}
+        protocol = None if endpoint.url.endswith("/api/v1") else "openai"
+        return dashscope.AsyncClient(base_url=endpoint.url, protocol=protocol, **options)
 
     async def aclose(self) -> None:
-        await self._client.close()
+        await self._http.aclose()
 
-    async def complete(self, messages: list[Message]) -> Completion:
-        try:
-            response = await self._client.chat.completions.create(model=self._name, messages=map(_to_wire, messages))
-            choice, usage = response.choices[0], response.usage
-            completion = Completion(
-                _text_of(choice.message.content),
-                Usage(
-                    calls=1,
-                    input_tokens=usage.prompt_tokens if usage else None,
-                    output_tokens=usage.completion_tokens if usage else None,
-                ),
-                cut_off=choice.finish_reason == "length",
-            )
-            if self._meter:
-                self._meter.add_usage(completion.usage)
-            return completion
-        except (openai.AuthenticationError, openai.PermissionDeniedError) as error:
-            problem = "refused the key in" if self._api_key else "needs a key in"
-            raise self._error(f"{problem} OMNITOOL_API_KEY (HTTP {error.status_code})") from None
-        except openai.APIStatusError as error:
-            raise self._error(f"answered HTTP {error.status_code}: {error.response.text}") from None
-        except openai.APIError as error:
-            raise self._error(f"cannot be reached: {error.__cause__ or error}") from None
-        except (AttributeError, LookupError, TypeError, ValueError):
-            raise self._error("does not answer with a chat completion; check that --base-url ends in /v1") from None
-
-    def _error(self, problem: str) -> ModelError:
-        if self._api_key:
-            problem = problem.replace(self._api_key, "[key]")  # some servers repeat it
-        return ModelError(f"The model's server at {self._base_url} {problem[:300]}")
-
-    async def _set_headers(self, request: httpx2.Request) -> None:
-        # The SDK adds headers from OPENAI_* variables, which are not meant for this server.
-        for name in set(request.headers) - set(_OWN_HEADERS):
-            del request.headers[name]
-        if self._api_key:
-            request.headers["Authorization"] = f"Bearer {self._api_key}"
-
-
-def _to_wire(message: Message) -> Any:
-    if message.image is None:
-        return {"role": message.role, "content": message.text}
-    url = f"data:image/jpeg;base64,{base64.b64encode(encode_jpeg(message.image)).decode()}"
-    parts = [{"type": "text", "text": message.text}, {"type": "image_url", "image_url": {"url": url}}]
-    return {"role": message.role, "content": parts}
-
-
-def _text_of(content: str | list[dict[str, str]] | None) -> str:
-    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content or ())
+    async def _create(self, turns: list[Json], parameters: Json) -> Any:
+        if effort := parameters.pop("reasoning_effort", None):
+            parameters["enable_thinking"] = effort != "none"
+        return await super()._create(turns, parameters)

@@ -7,7 +7,6 @@ import sys
 import tempfile
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import AsyncExitStack, suppress
-from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from time import monotonic
@@ -20,6 +19,8 @@ from omnitool.desktop.base import Desktop
 from omnitool.desktop.changes import is_window_sized
 from omnitool.desktop.guest import About, Guest
 from omnitool.desktop.local import scratch
+from omnitool.doctor.finding import Finding as Finding
+from omnitool.doctor.models import check_models as check_models
 from omnitool.errors import DesktopError, OmnitoolError, Surprise, one_line
 from omnitool.parser import Parser
 from omnitool.screen import Box, Screen
@@ -35,20 +36,14 @@ _CLICK_REMEDY = "Unlock the screen, leave the mouse alone, and check that the de
 _TYPING_REMEDY = "Leave the keyboard alone, switch off any input method, and for a VM check --keyboard."
 
 
-@dataclass(frozen=True)
-class Finding:
-    name: str
-    ok: bool | None
-    """None if it was not checked."""
-    detail: str
-
-
 async def check_all(settings: Settings) -> AsyncIterator[Finding]:
-    """A finding each for the parser, desktop, helper, click and typing, whatever fails."""
+    """A finding each for the parser, desktop, helper, click, typing and models, whatever fails."""
     parser = wiring.make_parser(settings)
     yield (parsing := await _check_parser(parser, settings))
     # Gathered first, so that the desktop is never left open, or cancelled, around the caller's code.
     for finding in await _check_desktop(settings, parser if parsing.ok else None):
+        yield finding
+    async for finding in check_models(settings):
         yield finding
 
 

@@ -1,0 +1,1 @@
+"""The providers' own computer-use tools, turned into our actions."""

@@ -1,0 +1,11 @@
+"""The result of one check."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    ok: bool | None
+    """None if it was not checked."""
+    detail: str
