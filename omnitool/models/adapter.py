@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from omnitool.errors import ModelError, OmnitoolError
 from omnitool.models.base import Completion, Message, Meter, Usage
@@ -14,9 +14,11 @@ from omnitool.models.transport import without_key
 from omnitool.screen import Pixels
 
 Json = dict[str, Any]
+Got = TypeVar("Got", bound=Completion)
 _NO_PICTURE = "\n(There is no picture, since this model reads text only.)"
 _SEES_NOTHING = re.compile(
-    r"(not|n't|no endpoints found that) (support|accept)\w* (image|vision|multi-?modal)|not an? (multi-?modal|vision|vlm)"
+    r"(not|n't|no endpoints found that) (support|accept)\w* (image|vision|multi-?modal)"
+    r"|not an? (multi-?modal|vision|vlm)"
     r"|(image|vision|multi-?modal)[\w ]{0,20} (not|only) supported|content\W* must be a string|variant .image_url",
     re.IGNORECASE,
 )
@@ -103,9 +105,7 @@ class Adapter(ABC):
         }
         return {name: value for name, value in wanted.items() if value is not None}
 
-    async def _call(
-        self, send: Callable[[Json], Awaitable[Completion]], schema: Json | None = None, **more: Any
-    ) -> Any:
+    async def _call(self, send: Callable[[Json], Awaitable[Got]], schema: Json | None = None, **more: Any) -> Got:
         """Send with the optional parameters, less those that this server turns out to refuse."""
         suspected: set[str] = set()
         while True:

@@ -50,8 +50,7 @@ class AnthropicMessages(Adapter):
         # The newer models say what they are doing only in their thinking, which is empty unless it is asked for.
         summary = {"thinking": {"type": "adaptive", "display": "summarized"}}
         more: Json = summary if self.endpoint.computer_tool == TOOLSET else {}
-        output: Output = await self._call(lambda extras: self._create(request, extras), **more)
-        return output
+        return await self._call(lambda extras: self._create(request, extras), **more)
 
     def text(self, text: str) -> Json:
         return {"type": "text", "text": text if text.strip() else "(empty)"}

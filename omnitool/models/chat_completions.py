@@ -26,7 +26,9 @@ class ChatCompletions(Adapter):
 
     async def _complete(self, messages: list[Message], extras: Json) -> Completion:
         # Some chat templates insist that roles take turns.
-        turns = [{"role": role, "content": self._content([*same])} for role, same in groupby(messages, lambda m: m.role)]
+        turns = [
+            {"role": role, "content": self._content([*same])} for role, same in groupby(messages, lambda m: m.role)
+        ]
         response = await self._create(turns, self._parameters(extras))
         choice, usage = response.choices[0], response.usage
         cached = getattr(getattr(usage, "prompt_tokens_details", None), "cached_tokens", 0)
@@ -77,7 +79,7 @@ class DashScope(ChatCompletions):
 
         endpoint = self.endpoint
         self._http = http_client(httpx, endpoint, self._meter)
-        options = sdk_options(endpoint, self._http) | {"timeout": endpoint.options.model_timeout}
+        options: Json = sdk_options(endpoint, self._http) | {"timeout": endpoint.options.model_timeout}
         protocol = None if endpoint.url.endswith("/api/v1") else "openai"
         return dashscope.AsyncClient(base_url=endpoint.url, protocol=protocol, **options)
 

@@ -6,7 +6,9 @@ from omnitool.models.endpoint import Endpoint
 
 def usage_of(endpoint: Endpoint, sent: object, received: object, cached: object = 0, stored: object = 0) -> Usage:
     """`sent` includes the tokens that were read from the cache, and those that were stored in it."""
-    inputs, outputs, reads, writes = (n if type(n) is int and n >= 0 else None for n in (sent, received, cached, stored))
+    inputs, outputs, reads, writes = (
+        n if type(n) is int and n >= 0 else None for n in (sent, received, cached, stored)
+    )
     cost: float | None = None
     if _is_free(endpoint):
         cost = 0

@@ -28,8 +28,7 @@ class Responses(Adapter):
 
     async def converse(self, system: str, tools: list[Json], items: list[Json]) -> Output:
         request = {"instructions": system, "tools": tools, "input": items, "include": ["reasoning.encrypted_content"]}
-        output: Output = await self._call(lambda extras: self._create(request, extras))
-        return output
+        return await self._call(lambda extras: self._create(request, extras))
 
     def user_item(self, text: str, *images: Pixels) -> Json:
         # Pictures are fitted to what "high" leaves as it is, and every model takes that.

@@ -25,7 +25,9 @@ def http_client(library: ModuleType, endpoint: Endpoint, meter: Meter | None) ->
     """`library` is httpx or httpx2, whichever the SDK is built on."""
     # The SDKs add headers from their provider's variables, which are meant for that provider alone.
     preset = endpoint.preset
-    at_home = preset.in_a_cloud or (preset.wire != "chat" and preset.name != "azure" and keys.is_own(preset, endpoint.url))
+    at_home = preset.in_a_cloud or (
+        preset.wire != "chat" and preset.name != "azure" and keys.is_own(preset, endpoint.url)
+    )
 
     class Client(library.AsyncClient):  # type: ignore[misc, name-defined]
         async def send(self, request: Any, **options: Any) -> Any:

@@ -48,7 +48,9 @@ class Settings(RunSettings, ModelSettings, DesktopSettings, BaseSettings):
             adds_up = name in RunSettings.model_fields and isinstance(merged.get(name), list)
             merged[name] = [*merged[name], *([value] if isinstance(value, str) else value)] if adds_up else value
         # What has been saved since is no part of the run, unless it describes the run's new model.
-        return cls._over({name: value for name, value in saved_settings().items() if name in dropped - {"dry_run"}}, merged)
+        return cls._over(
+            {name: value for name, value in saved_settings().items() if name in dropped - {"dry_run"}}, merged
+        )
 
 
 def saved_settings() -> dict[str, Any]:

@@ -34,8 +34,12 @@ class ClaudeDecider(NativeDecider):
         computer: Json = {"type": kind, "configs": {name: {"enabled": False} for name in _SWITCHED_OFF}}
         if kind != TOOLSET:
             size = {"display_width_px": space.picture[0], "display_height_px": space.picture[1]}
-            computer = {"type": kind, "name": "computer", **size} | ({} if "20250124" in kind else {"enable_zoom": True})
-        ours = ({"name": each["name"], "description": each["description"], "input_schema": each["schema"]} for each in own)
+            computer = {"type": kind, "name": "computer", **size} | (
+                {} if "20250124" in kind else {"enable_zoom": True}
+            )
+        ours = (
+            {"name": each["name"], "description": each["description"], "input_schema": each["schema"]} for each in own
+        )
         return [computer, *ours]
 
     def _say(self, text: str, *images: Pixels) -> Json:

@@ -136,7 +136,9 @@ class NativeDecider(ABC):
         if cleared and self._pictures <= MOST_PICTURES:
             news = {title: text for title, text in facts.items() if text != self._told.get(title)}
             screen = {f"Screen at step {len(steps) + 1}": "See the latest screenshot."}
-            self._items += self._answer(_results(calls, steps[-1], space), sections(news | note | screen), pixels, crops)
+            self._items += self._answer(
+                _results(calls, steps[-1], space), sections(news | note | screen), pixels, crops
+            )
         else:
             opening = sections({"Task": situation.task, **situation.background})
             order = f"The first picture is the screen now{', and the rest are your enlargements' * bool(crops)}."

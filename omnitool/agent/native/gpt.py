@@ -23,7 +23,9 @@ class GptDecider(NativeDecider):
 
     def _tools(self, own: list[Json], space: Space) -> list[Json]:
         kind = {"type": "function", "strict": False}
-        ours = ({"name": each["name"], "description": each["description"], "parameters": each["schema"]} for each in own)
+        ours = (
+            {"name": each["name"], "description": each["description"], "parameters": each["schema"]} for each in own
+        )
         return [{"type": "computer"}, *(kind | tool for tool in ours)]
 
     def _say(self, text: str, *images: Pixels) -> Json:
@@ -73,7 +75,9 @@ def _actions(given: Json) -> list[Json]:
         case "click" if given.get("button") in _HISTORY_BUTTONS:
             return [{"action": "key", "keys": _HISTORY_BUTTONS[given["button"]]}]
         case "click":
-            return [{"action": "click", "button": "middle" if given.get("button") == "wheel" else given.get("button"), **at}]
+            return [
+                {"action": "click", "button": "middle" if given.get("button") == "wheel" else given.get("button"), **at}
+            ]
         case "double_click":
             return [{"action": "click", "count": 2, **at}]
         case "move":
