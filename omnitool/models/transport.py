@@ -12,6 +12,7 @@ from omnitool.models.endpoint import Endpoint
 
 FORMAT_VERSION = 1
 _PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
+_PLAIN_HEADERS |= {"x-stainless-raw-response"}  # an SDK reads this one back from its own request
 _PICTURE = re.compile(r"(?:data:image/\w+;base64,)?/9j/[A-Za-z0-9+/=]{200,}")
 _LONGEST_BODY = 2_000_000
 
