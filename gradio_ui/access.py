@@ -1,5 +1,6 @@
 """Lets in only the browser that was given the printed address."""
 
+import re
 import secrets
 
 from starlette.datastructures import MutableHeaders
@@ -13,10 +14,12 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+# Gradio's other routes serve files, take uploads and fetch addresses. The page needs none of them.
+_UNUSED = re.compile(r"/+gradio_api/(?!(run|queue|heartbeat)/|(info|startup-events|app_id|cancel|reset)/?$)")
 
 
 class TokenGuard:
-    """Guards every route. The token in the address is swapped for a cookie."""
+    """Guards every route and socket. The token in the address is swapped for a cookie."""
 
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
         self._app, self._token = app, token
@@ -27,11 +30,8 @@ class TokenGuard:
             return await self._app(scope, receive, send)
         request = HTTPConnection(scope)
         in_address = self._is_token(request.query_params.get("token"))
-        if not (in_address or self._is_token(request.cookies.get(self._cookie))):
-            refusal = PlainTextResponse("Open the address that omnitool printed, with its token.", 401)
+        if refusal := self._refusal(request, in_address):
             return await refusal(scope, receive, send)
-        if _from_another_page(request) and not (in_address and scope.get("method") == "GET"):
-            return await PlainTextResponse("Requests from other pages are refused.", 403)(scope, receive, send)
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -43,6 +43,13 @@ class TokenGuard:
             await send(message)
 
         return await self._app(scope, receive, send_with_headers)
+
+    def _refusal(self, request: HTTPConnection, in_address: bool) -> PlainTextResponse | None:
+        if not (in_address or self._is_token(request.cookies.get(self._cookie))):
+            return PlainTextResponse("Open the address that omnitool printed, with its token.", 401)
+        if _from_another_page(request) and not (in_address and request.scope.get("method") == "GET"):
+            return PlainTextResponse("Requests from other pages are refused.", 403)
+        return PlainTextResponse("Not found.", 404) if _UNUSED.match(request.scope["path"]) else None
 
     def _is_token(self, text: str | None) -> bool:
         return secrets.compare_digest((text or "").encode(), self._token.encode())

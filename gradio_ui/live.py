@@ -1,44 +1,50 @@
-"""The live picture of the desktop. Holding it open also keeps the sandbox running between tasks."""
+"""The UI's own connection to the desktop. Holding it open also keeps the sandbox running between tasks."""
 
 import asyncio
-
-from starlette.responses import PlainTextResponse, Response
+from contextlib import suppress
 
 import omnitool
+from gradio_ui.changes import Changes
 
 _RETRY_S = 3
-_LONG_POLL_S = 2
 
 
 class LiveView:
-    def __init__(self, settings: omnitool.Settings) -> None:
-        self._settings = settings
-        self._view: omnitool.View | None = None
-        self._problem = "Starting the desktop…"
+    def __init__(self) -> None:
+        self.desktop: omnitool.Desktop | None = None
+        self.problem = ""
+        self.changes = Changes()
+        self._keeping: asyncio.Task[None] | None = None
 
-    async def keep_open(self) -> None:
+    async def show(self, settings: omnitool.Settings) -> None:
+        await self.close()
+        self._set(None, "Starting the desktop…")
+        self._keeping = asyncio.create_task(self._keep_open(settings))
+
+    async def close(self) -> None:
+        if keeping := self._keeping:
+            self._keeping = None
+            keeping.cancel()
+            await asyncio.wait([keeping])
+
+    async def _keep_open(self, settings: omnitool.Settings) -> None:
         while True:
-            try:
-                async with omnitool.open_desktop(self._settings) as desktop:
-                    self._view = desktop.view
-                    while True:
-                        await desktop.view.next_update(_RETRY_S)
-                        await desktop.ready()
-            except omnitool.OmnitoolError as error:
-                self._view, self._problem = None, str(error)
-                # Servers lock out a client that keeps sending a wrong password.
-                if "password" in self._problem:
-                    return
-            await asyncio.sleep(_RETRY_S)
+            # A pointer thrown into a corner of the local screen stops a run, and is no reason to stop watching.
+            with suppress(omnitool.Stopped):
+                try:
+                    async with omnitool.open_desktop(settings) as desktop:
+                        self._set(desktop, "")
+                        while True:
+                            await asyncio.sleep(_RETRY_S)
+                            await desktop.ready()
+                except omnitool.OmnitoolError as error:
+                    self._set(None, str(error))
+                    # Servers lock out a client that keeps sending a wrong password.
+                    if "password" in self.problem:
+                        return
+                    await asyncio.sleep(_RETRY_S)
 
-    async def picture(self, after: int = -1) -> Response:
-        """The picture, once it is newer than version `after`."""
-        if not (view := self._view):
-            return PlainTextResponse(self._problem, 503)
-        if view.version == after:
-            await view.next_update(_LONG_POLL_S)
-        if view.version == after:
-            return Response(status_code=204)
-        headers = {"X-Version": str(view.version), "Cache-Control": "no-store"}
-        jpeg = await asyncio.to_thread(omnitool.encode_jpeg, view.pixels)
-        return Response(jpeg, media_type="image/jpeg", headers=headers)
+    def _set(self, desktop: omnitool.Desktop | None, problem: str) -> None:
+        if (desktop, problem) != (self.desktop, self.problem):
+            self.desktop, self.problem = desktop, problem
+            self.changes.announce()

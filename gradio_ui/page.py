@@ -1,59 +1,72 @@
-"""The page's layout and what its controls do."""
+"""The page: its tabs, theme and styles."""
 
 from importlib.resources import files
-from typing import Any
 
 import gradio as gr
+from fastapi import FastAPI
 
-from gradio_ui import render
 from gradio_ui.conversation import Conversation
+from gradio_ui.live import LiveView
+from gradio_ui.render import static
+from gradio_ui.tabs.common import panel
+from gradio_ui.tabs.work import work_tab
 
-_REFRESH_S = 0.25
+_STYLES = ("base", "page", "work", "replay", "panels")
 
 
-def static(name: str) -> str:
-    return files("gradio_ui").joinpath("static", name).read_text("utf-8")
-
-
-def build_page(conversation: Conversation) -> gr.Blocks:
+def mount_page(app: FastAPI, chat: Conversation, live: LiveView) -> None:
     with gr.Blocks(title="omnitool", analytics_enabled=False, fill_width=True) as page:
-        gr.HTML("<h1>omnitool</h1>", elem_id="title")
-        with gr.Row():
-            with gr.Column(scale=2, min_width=360):
-                chat = gr.HTML(elem_id="chat", js_on_load=None)
-                task = gr.Textbox(label="Task", container=False, placeholder="What should be done?", autofocus=True)
-                with gr.Row():
-                    send = gr.Button("Send", variant="primary", min_width=80)
-                    stop = gr.Button("Stop", variant="stop", min_width=80, interactive=False)
-                    on_sandbox = conversation.settings.desktop == "sandbox"
-                    example = gr.Button("Try an example", min_width=200, visible=on_sandbox)
-            with gr.Column(scale=3):
-                gr.HTML(render.desktop(conversation), elem_id="desktop", js_on_load=static("live.js"))
-                run_files = gr.HTML(elem_id="files", js_on_load=None)
-        shown_version = gr.State(-1)
+        panel("shell")
+        with gr.Tabs(elem_id="tabs"):
+            with gr.Tab("Work", elem_id="work"):
+                work_tab(chat)
+            for name in ("Files", "Runs", "Parser", "Dashboard"):
+                with gr.Tab(name, elem_id=name.lower()):
+                    panel(name.lower())
+    gr.mount_gradio_app(
+        app,
+        page,
+        "/",
+        # Not as `css`, whose selectors Gradio rewrites.
+        head=f"<style>{''.join(static(f'{name}.css') for name in _STYLES)}</style>",
+        theme=_theme(),
+        favicon_path=str(files("gradio_ui") / "static" / "icon.svg"),
+        footer_links=[],
+        run_history=False,
+        show_error=False,
+        ssr_mode=False,
+        enable_monitoring=False,
+    )
 
-        # Async, so that they run on the event loop that owns the conversation.
-        async def refresh(version: int) -> Any:
-            if version == conversation.version:
-                return gr.skip()
-            idle, busy = gr.update(interactive=not conversation.busy), gr.update(interactive=conversation.busy)
-            return conversation.version, render.chat(conversation), render.run_files(conversation), idle, idle, busy
 
-        async def submit(text: str) -> Any:
-            if conversation.busy:
-                gr.Info("A task is running. Stop it, or wait for it to end.")
-            elif text.strip():
-                conversation.send(text)
-                return ""
-            return gr.skip()
-
-        async def play_example() -> None:
-            conversation.play_example()
-
-        quietly: dict[str, Any] = {"show_progress": "hidden", "api_visibility": "private", "queue": False}
-        redrawn = [shown_version, chat, run_files, send, example, stop]
-        gr.on([page.load, gr.Timer(_REFRESH_S).tick], refresh, shown_version, redrawn, **quietly)
-        gr.on([send.click, task.submit], submit, task, task, **(quietly | {"queue": True}))
-        example.click(play_example, **quietly)
-        stop.click(conversation.stop, **quietly)
-    return page  # type: ignore[no-any-return]
+def _theme() -> gr.Theme:
+    """Gradio's controls take their colours from base.css, which follows the dark mode by itself."""
+    colours = {
+        "body_background_fill": "page",
+        "body_text_color": "ink",
+        "body_text_color_subdued": "quiet",
+        "background_fill_primary": "card",
+        "background_fill_secondary": "well",
+        "block_background_fill": "card",
+        "block_title_text_color": "ink",
+        "block_info_text_color": "quiet",
+        "border_color_primary": "line",
+        "input_background_fill": "card",
+        "input_border_color": "edge",
+        "input_border_color_focus": "accent",
+        "input_placeholder_color": "quiet",
+        "button_primary_background_fill": "solid",
+        "button_primary_background_fill_hover": "solid-hover",
+        "button_primary_border_color": "solid",
+        "button_secondary_background_fill": "card",
+        "button_secondary_background_fill_hover": "well",
+        "button_secondary_border_color": "edge",
+        "button_secondary_text_color": "ink",
+        "button_cancel_background_fill": "card",
+        "button_cancel_background_fill_hover": "bad-soft",
+        "button_cancel_border_color": "bad",
+        "button_cancel_text_color": "bad",
+    }
+    both_modes = {name + mode: f"var(--{colour})" for name, colour in colours.items() for mode in ("", "_dark")}
+    theme = gr.themes.Base(primary_hue="indigo", neutral_hue="slate")
+    return theme.set(input_border_width="1px", button_border_width="1px", block_title_text_weight="500", **both_modes)

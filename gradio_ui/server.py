@@ -1,6 +1,5 @@
-"""The web server around the page: the token, the live picture and the runs' files."""
+"""The web server: Gradio's page and the plain routes beside it, all behind the token."""
 
-import asyncio
 import os
 import secrets
 import socket
@@ -8,13 +7,20 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 import uvicorn
-from fastapi import FastAPI, HTTPException
-from fastapi.responses import FileResponse
+from fastapi import FastAPI, Request
+from fastapi.responses import PlainTextResponse
+from fastapi.staticfiles import StaticFiles
 
 import omnitool
 from gradio_ui.access import TokenGuard
 from gradio_ui.conversation import Conversation
 from gradio_ui.live import LiveView
+from gradio_ui.routes.chat import chat_routes
+from gradio_ui.routes.dashboard import dashboard_routes
+from gradio_ui.routes.desktop import desktop_routes
+from gradio_ui.routes.files import file_routes
+from gradio_ui.routes.parser import parser_routes
+from gradio_ui.routes.runs import run_routes
 
 
 def serve(settings: omnitool.Settings, port: int) -> None:
@@ -24,51 +30,40 @@ def serve(settings: omnitool.Settings, port: int) -> None:
         raise omnitool.InputError(
             f"Cannot use port {port} ({os.strerror(error.errno or 0)}); pick another with --port."
         ) from None
+    # Accepted connections inherit this. Without it, a small reply waits 40 ms for the one before to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
     app = TokenGuard(_create_app(settings), token, port)
     print(f"Open http://127.0.0.1:{port}/?token={token}", flush=True)
+    config = uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=1, ws_per_message_deflate=False)
     with suppress(KeyboardInterrupt):
-        uvicorn.Server(uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=1)).run([listener])
+        uvicorn.Server(config).run([listener])
 
 
 def _create_app(settings: omnitool.Settings) -> FastAPI:
     os.environ |= {"GRADIO_ANALYTICS_ENABLED": "False", "HF_HUB_DISABLE_TELEMETRY": "1"}  # read on import
-    import gradio as gr
+    from gradio_ui.page import mount_page
 
-    from gradio_ui.page import build_page, static
-
-    conversation, live = Conversation(settings), LiveView(settings)
+    chat, live = Conversation(settings), LiveView()
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        watching = asyncio.create_task(live.keep_open())
+        await live.show(settings)
         yield
-        await conversation.stop()
-        watching.cancel()
-        await asyncio.wait([watching])
+        while chat.busy:  # a stopped run can leave a take-over to record
+            await chat.stop()
+        await live.close()
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
-    app.get("/live")(live.picture)
 
-    @app.get("/runs/{run_name}/{file_name}")
-    async def run_file(run_name: str, file_name: str) -> FileResponse:
-        folders = (run.folder for run in conversation.runs if run.folder.name == run_name)
-        if not (
-            path := next((path for folder in folders for path in folder.iterdir() if path.name == file_name), None)
-        ):
-            raise HTTPException(404)
-        return FileResponse(path, media_type="image/png" if path.suffix == ".png" else "text/plain")
+    @app.exception_handler(omnitool.OmnitoolError)
+    async def explain(request: Request, error: omnitool.OmnitoolError) -> PlainTextResponse:
+        return PlainTextResponse(str(error), 502 if error.exit_code == 4 else 400)
 
-    gr.mount_gradio_app(
-        app,
-        build_page(conversation),
-        "/",
-        css=static("style.css"),
-        theme=gr.themes.Default(primary_hue="blue"),
-        footer_links=[],
-        run_history=False,
-        show_error=False,
-        ssr_mode=False,
-        enable_monitoring=False,
-    )
+    for routes in (chat_routes, run_routes, dashboard_routes):
+        app.include_router(routes(chat))
+    for desktop_bound in (desktop_routes, file_routes, parser_routes):
+        app.include_router(desktop_bound(chat, live))
+    app.mount("/ui", StaticFiles(packages=[("gradio_ui", "static")]))
+    mount_page(app, chat, live)
     return app

@@ -8,36 +8,70 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from omnitool.actions import Action as Action
+    from omnitool.actions import AskUser as AskUser
     from omnitool.actions import parse_actions as parse_actions
     from omnitool.api import resume as resume
     from omnitool.api import resume_async as resume_async
     from omnitool.api import run as run
     from omnitool.api import run_async as run_async
+    from omnitool.desktop.base import Desktop as Desktop
+    from omnitool.desktop.guest import MAX_FILE_BYTES as MAX_FILE_BYTES
     from omnitool.desktop.view import View as View
+    from omnitool.doctor import Finding as Finding
+    from omnitool.doctor import check_all as check_all
     from omnitool.errors import InputError as InputError
     from omnitool.errors import OmnitoolError as OmnitoolError
+    from omnitool.errors import Stopped as Stopped
     from omnitool.executor.person import Approval as Approval
     from omnitool.executor.person import Control as Control
     from omnitool.executor.person import Person as Person
+    from omnitool.handover.gestures import parse_input as parse_input
+    from omnitool.handover.handover import Handover as Handover
+    from omnitool.handover.handover import TOOK_OVER as TOOK_OVER
+    from omnitool.handover.takeover import TakeOver as TakeOver
+    from omnitool.images import decode_image as decode_image
     from omnitool.images import encode_jpeg as encode_jpeg
     from omnitool.runs.reader import read_run as read_run
+    from omnitool.runs.shelf import OpenRun as OpenRun
+    from omnitool.runs.shelf import list_runs as list_runs
+    from omnitool.runs.stats import Stats as Stats
+    from omnitool.runs.stats import collect_stats as collect_stats
+    from omnitool.runs.step import Effect as Effect
     from omnitool.runs.step import Outcome as Outcome
     from omnitool.runs.step import Run as Run
     from omnitool.runs.step import Step as Step
+    from omnitool.screen import Pixels as Pixels
     from omnitool.settings import Settings as Settings
+    from omnitool.settings.tuned import drift as drift
+    from omnitool.wiring import choose_desktop as choose_desktop
+    from omnitool.wiring import make_parser as make_parser
     from omnitool.wiring import open_desktop as open_desktop
+    from omnitool.wiring.vms import list_vms as list_vms
+    from omnitool.wiring.vms import start_vm as start_vm
+    from omnitool.wiring.vms import stop_vm as stop_vm
 
 _PUBLIC = {
-    "actions": ("Action", "parse_actions"),
-    "api": ("resume", "resume_async", "run", "run_async"),
-    "desktop.view": ("View",),
-    "errors": ("InputError", "OmnitoolError"),
-    "executor.person": ("Approval", "Control", "Person"),
-    "images": ("encode_jpeg",),
-    "runs.reader": ("read_run",),
-    "runs.step": ("Outcome", "Run", "Step"),
-    "settings": ("Settings",),
-    "wiring": ("open_desktop",),
+    "actions": ('Action', 'AskUser', 'parse_actions'),
+    "api": ('resume', 'resume_async', 'run', 'run_async'),
+    "desktop.base": ('Desktop',),
+    "desktop.guest": ('MAX_FILE_BYTES',),
+    "desktop.view": ('View',),
+    "doctor": ('Finding', 'check_all'),
+    "errors": ('InputError', 'OmnitoolError', 'Stopped'),
+    "executor.person": ('Approval', 'Control', 'Person'),
+    "handover.gestures": ('parse_input',),
+    "handover.handover": ('Handover', 'TOOK_OVER'),
+    "handover.takeover": ('TakeOver',),
+    "images": ('decode_image', 'encode_jpeg'),
+    "runs.reader": ('read_run',),
+    "runs.shelf": ('OpenRun', 'list_runs'),
+    "runs.stats": ('Stats', 'collect_stats'),
+    "runs.step": ('Effect', 'Outcome', 'Run', 'Step'),
+    "screen": ('Pixels',),
+    "settings": ('Settings',),
+    "settings.tuned": ('drift',),
+    "wiring": ('choose_desktop', 'make_parser', 'open_desktop'),
+    "wiring.vms": ('list_vms', 'start_vm', 'stop_vm'),
 }
 
 

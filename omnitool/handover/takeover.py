@@ -37,7 +37,7 @@ class TakeOver:
 
     async def send(self, raw: RawInput) -> None:
         if not self.active:
-            return
+            return None
         if isinstance(raw, Pointer):
             return await self._point(raw)
         if isinstance(raw, Scroll) and isinstance(raw.target, tuple):

@@ -1,0 +1,1 @@
+"""Plain routes, for what Gradio's round trips would make too slow."""

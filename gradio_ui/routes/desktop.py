@@ -1,0 +1,94 @@
+"""The live picture's socket. Frames go out as the browser asks for them; a take-over's input comes in."""
+
+import asyncio
+from time import monotonic
+from typing import Any
+
+import numpy as np
+from fastapi import APIRouter, WebSocket
+
+import omnitool
+from gradio_ui.conversation import Conversation
+from gradio_ui.live import LiveView
+from gradio_ui.routes.sockets import until_one_ends
+
+_FRAME_GAP_S = 1 / 25
+_IDLE_S = 30
+
+
+def desktop_routes(chat: Conversation, live: LiveView) -> APIRouter:
+    routes = APIRouter()
+
+    @routes.websocket("/live")
+    async def watch(socket: WebSocket) -> None:
+        await socket.accept()
+        viewer = _Viewer(socket, chat, live)
+        await until_one_ends(viewer.listen(), viewer.stream(), viewer.pass_input())
+
+    return routes
+
+
+class _Viewer:
+    def __init__(self, socket: WebSocket, chat: Conversation, live: LiveView) -> None:
+        self._socket, self._chat, self._live = socket, chat, live
+        self._wants_frame = asyncio.Event()
+        self._input: asyncio.Queue[Any] = asyncio.Queue(maxsize=10_000)
+
+    async def listen(self) -> None:
+        while True:
+            if (message := await self._socket.receive_json()) == "next":
+                self._wants_frame.set()
+            else:
+                await self._input.put(message)
+
+    async def stream(self) -> None:
+        while True:
+            change = self._live.changes.watch()
+            if desktop := self._live.desktop:
+                await until_one_ends(self._send_frames(desktop.view), change.wait())
+            else:
+                await self._socket.send_json({"problem": self._live.problem})
+                await change.wait()
+
+    async def _send_frames(self, view: omnitool.View) -> None:
+        sent = view.pixels[:0]
+        while True:
+            await self._wants_frame.wait()
+            while (pixels := view.pixels) is sent or np.array_equal(pixels, sent):
+                sent = pixels
+                await view.next_update(_IDLE_S)
+            sent, began = pixels, monotonic()
+            frame = await asyncio.to_thread(omnitool.encode_jpeg, pixels)
+            self._wants_frame.clear()
+            await self._socket.send_bytes(frame)
+            await asyncio.sleep(began + _FRAME_GAP_S - monotonic())
+
+    async def pass_input(self) -> None:
+        while True:
+            if await self._input.get() != "take over":
+                continue
+            try:
+                if not (desktop := self._live.desktop):
+                    raise omnitool.InputError(self._live.problem)
+                async with self._chat.taken_over(desktop) as takeover:
+                    await self._socket.send_json({"taken": True})
+                    handed_back = await self._pass_to(takeover, desktop)
+                if handed_back and self._chat.busy:
+                    self._chat.resume()
+            except omnitool.OmnitoolError as error:
+                await self._socket.send_json({"notice": str(error)})
+            await self._socket.send_json({"taken": False})
+
+    async def _pass_to(self, takeover: omnitool.TakeOver, desktop: omnitool.Desktop) -> bool:
+        """Whether it ended because the person handed back."""
+        while takeover.active and desktop is self._live.desktop:
+            if (message := await self._input.get()) == "hand back":
+                return True
+            try:
+                if message == "release":
+                    await takeover.release()
+                else:
+                    await takeover.send(omnitool.parse_input(message))
+            except omnitool.OmnitoolError as error:
+                await self._socket.send_json({"notice": str(error)})
+        return False
