@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from omnitool.executor.person import Control as Control
     from omnitool.executor.person import Person as Person
     from omnitool.handover.gestures import parse_input as parse_input
-    from omnitool.handover.handover import Handover as Handover
     from omnitool.handover.handover import TOOK_OVER as TOOK_OVER
+    from omnitool.handover.handover import Handover as Handover
     from omnitool.handover.takeover import TakeOver as TakeOver
     from omnitool.images import decode_image as decode_image
     from omnitool.images import encode_jpeg as encode_jpeg
@@ -51,27 +51,27 @@ if TYPE_CHECKING:
     from omnitool.wiring.vms import stop_vm as stop_vm
 
 _PUBLIC = {
-    "actions": ('Action', 'AskUser', 'parse_actions'),
-    "api": ('resume', 'resume_async', 'run', 'run_async'),
-    "desktop.base": ('Desktop',),
-    "desktop.guest": ('MAX_FILE_BYTES',),
-    "desktop.view": ('View',),
-    "doctor": ('Finding', 'check_all'),
-    "errors": ('InputError', 'OmnitoolError', 'Stopped'),
-    "executor.person": ('Approval', 'Control', 'Person'),
-    "handover.gestures": ('parse_input',),
-    "handover.handover": ('Handover', 'TOOK_OVER'),
-    "handover.takeover": ('TakeOver',),
-    "images": ('decode_image', 'encode_jpeg'),
-    "runs.reader": ('read_run',),
-    "runs.shelf": ('OpenRun', 'list_runs'),
-    "runs.stats": ('Stats', 'collect_stats'),
-    "runs.step": ('Effect', 'Outcome', 'Run', 'Step'),
-    "screen": ('Pixels',),
-    "settings": ('Settings',),
-    "settings.tuned": ('drift',),
-    "wiring": ('choose_desktop', 'make_parser', 'open_desktop'),
-    "wiring.vms": ('list_vms', 'start_vm', 'stop_vm'),
+    "actions": ("Action", "AskUser", "parse_actions"),
+    "api": ("resume", "resume_async", "run", "run_async"),
+    "desktop.base": ("Desktop",),
+    "desktop.guest": ("MAX_FILE_BYTES",),
+    "desktop.view": ("View",),
+    "doctor": ("Finding", "check_all"),
+    "errors": ("InputError", "OmnitoolError", "Stopped"),
+    "executor.person": ("Approval", "Control", "Person"),
+    "handover.gestures": ("parse_input",),
+    "handover.handover": ("Handover", "TOOK_OVER"),
+    "handover.takeover": ("TakeOver",),
+    "images": ("decode_image", "encode_jpeg"),
+    "runs.reader": ("read_run",),
+    "runs.shelf": ("OpenRun", "list_runs"),
+    "runs.stats": ("Stats", "collect_stats"),
+    "runs.step": ("Effect", "Outcome", "Run", "Step"),
+    "screen": ("Pixels",),
+    "settings": ("Settings",),
+    "settings.tuned": ("drift",),
+    "wiring": ("choose_desktop", "make_parser", "open_desktop"),
+    "wiring.vms": ("list_vms", "start_vm", "stop_vm"),
 }
 
 

@@ -13,7 +13,7 @@ function held(event) {
 // The chord that a key press stands for; nothing if it makes text, which comes as an input event.
 function chord(event) {
   const modifiers = held(event);
-  if (NAMED.test(event.key)) return [...modifiers, event.key.replace("Context", "")].join("+");
+  if (NAMED.test(event.key)) return [...modifiers, event.key.replace(/Context|Arrow/, "").toLowerCase()].join("+");
   const composes = event.getModifierState("AltGraph") || (MAC && event.altKey && !event.ctrlKey && !event.metaKey);
   if (composes || event.key.length > 1 || modifiers.every((name) => name === "shift")) return null;
   const key = /[ -~]/.test(event.key) ? event.key : event.code.replace(/^(Key|Digit)/, ""); // as on a Russian layout

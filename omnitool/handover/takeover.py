@@ -41,8 +41,8 @@ class TakeOver:
         if isinstance(raw, Pointer):
             return await self._point(raw)
         if isinstance(raw, Scroll) and isinstance(raw.target, tuple):
-            raw = raw.model_copy(update={"target": self._on_screen(raw.target)})
-            await self._desktop.move(raw.target)
+            await self._desktop.move(point := self._on_screen(raw.target))
+            raw = raw.model_copy(update={"target": point})
         elif getattr(raw, "target", None) is not None:
             raise InputError("A person's input goes where the pointer or the focus is.")
         if isinstance(raw, Type):
