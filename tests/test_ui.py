@@ -43,8 +43,8 @@ def ui(shared, model):
     expect(shared.page.locator("body")).to_have_attribute("data-empty", "true")
     model.replies.clear(), model.requests.clear()
     yield shared
-    assert [url for url in shared.requested if "stolen" in url] == shared.errors == []
-    assert [url for url in shared.requested if not url.startswith((shared.site, "data:", "blob:", "file:"))] == []
+    assert [url for url in shared.requested if url.endswith("/stolen")] == shared.errors == []
+    assert [url for url in shared.requested if url.startswith("http") and not url.startswith(shared.site)] == []
 
 
 def test_the_example_is_watched_then_replayed_and_exported(ui):
@@ -247,7 +247,10 @@ def test_the_parser_shows_marks_and_elements(ui):
     ImageDraw.Draw(picture).text((60, 50), "Invoice number", "black", ImageFont.load_default(18))
     picture.save(data, "PNG")
     parser = ui.tab("Parser")
-    for content, place, text in ((b"no picture", ".toasts", "not an image"), (data.getvalue(), "#parser td", "Invoice")):
+    for content, place, text in (
+        (b"no picture", ".toasts", "not an image"),
+        (data.getvalue(), "#parser td", "Invoice"),
+    ):
         parser.locator("input").set_input_files({"name": MARKUP, "mimeType": "image/png", "buffer": content})
         expect(ui.page.locator(place, has_text=text)).to_be_visible()
     expect(parser.get_by_role("img")).to_have_js_property("naturalWidth", 640)

@@ -77,7 +77,11 @@ async def test_passwords_reach_the_program_and_no_file(xvnc):
     texts = [step.actions[0].text for step in run.steps if isinstance(step.actions[0], Type)]
     assert texts == ["Ann O'Brien", "{secret:TYPED_1}", "{secret:TYPED_2}"]
     clicked = run.steps[0].effects[0]
-    assert (run.steps[0].actions, clicked.point, clicked.target["role"]) == ([Click(target=(300, 32))], (300, 32), "field")
+    assert (run.steps[0].actions, clicked.point, clicked.target["role"]) == (
+        [Click(target=(300, 32))],
+        (300, 32),
+        "field",
+    )
     assert all((run.folder / name).is_file() for s in run.steps for name in (s.effects[0].before, s.effects[0].after))
     written = "".join(path.read_text() for path in run.folder.glob("*.json*"))
     assert "walrus" not in written and "otter" not in written
@@ -114,7 +118,9 @@ async def test_with_no_guest_helper_an_upload_is_kept_and_the_user_is_told(xvnc)
     with pytest.raises(omnitool.InputError, match="limit of 32 MB"):
         handover.attach("big", bytes(omnitool.MAX_FILE_BYTES + 1))
     handover.accompany(control, settings, lambda run: None)
-    run = await omnitool.run_async("Read", settings, script=[omnitool.parse_actions('{"action": "done"}')], control=control)
+    run = await omnitool.run_async(
+        "Read", settings, script=[omnitool.parse_actions('{"action": "done"}')], control=control
+    )
     assert (run.folder / "uploads" / "a.txt").read_text() == "../a.txt"
     assert "no guest helper" in run.notices[0] and not handover.attached
 

@@ -31,7 +31,8 @@ export function passInput(picture, keys, send) {
 
   picture.addEventListener("pointermove", (event) => pointer("move", event));
   picture.addEventListener("pointerdown", (event) => {
-    if (event.button >= BUTTONS.length || !pointer("down", event)) return;
+    if (event.button >= BUTTONS.length || !keys.checkVisibility()) return;
+    pointer("down", event);
     event.preventDefault();
     picture.setPointerCapture(event.pointerId);
     keys.focus();

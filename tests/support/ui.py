@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 import omnitool
 from tests.support.x11 import wait_for
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=20_000)
 
 
 @contextmanager
@@ -35,7 +35,7 @@ class Ui:
         self.runs, self.home = folder / "runs", folder / "data/omnitool/sandbox/home"
         self.screen = page.get_by_alt_text("The live desktop")
         self.requested, self.errors = [], []
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(20_000)
         page.on("request", lambda request: self.requested.append(request.url))
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.goto(address)
