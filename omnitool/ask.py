@@ -58,10 +58,8 @@ class _Tally:
 
 async def ask_async(question: str, settings: Settings, kind: Kind = "answer", pixels: Pixels | None = None) -> Answer:
     """About `pixels`, or else about the desktop, with its secrets masked."""
-    if not question.strip() or len(question) > MAX_QUESTION or any("\ud800" <= char <= "\udfff" for char in question):
-        raise InputError(f"A question is UTF-8 text of 1 to {MAX_QUESTION:,} characters.")
-    oversight, tally = wiring.make_oversight(settings), _Tally()
-    question, settings = oversight.secrets.scrub(question), await asyncio.to_thread(choose_model, settings)
+    oversight = wiring.make_oversight(settings)
+    question, settings = oversight.secrets.scrub(_checked(question)), await asyncio.to_thread(choose_model, settings)
     if pixels is None:
         async with wiring.open_desktop(await asyncio.to_thread(wiring.choose_desktop, settings)) as desktop:
             screen = (await wiring.make_executor(settings, desktop, oversight=oversight).look()).screen
@@ -69,12 +67,24 @@ async def ask_async(question: str, settings: Settings, kind: Kind = "answer", pi
         raise InputError("--secret masks a desktop's screen only, and not a picture from a file.")
     else:
         screen = await wiring.make_parser(settings).parse(pixels)
-    async with open_model(settings, tally) as team:
-        answer, reason, votes = await (_place if kind == "location" else _vote)(team, screen, question, kind)
-        return Answer(answer, reason, votes, 1 + len(team.voters), tally.usage)
+    return await ask_about(screen, question, settings, kind)
 
 
-async def _place(team: Team, screen: Screen, description: str, kind: Kind) -> tuple[Any, str, int]:
+async def ask_about(screen: Screen, question: str, settings: Settings, kind: Kind = "answer") -> Answer:
+    """The caller has taken any secrets out of the screen and the question."""
+    question, tally = _checked(question), _Tally()
+    async with open_model(await asyncio.to_thread(choose_model, settings), tally) as team:
+        work = _place(team, screen, question) if kind == "location" else _vote(team, screen, question, kind)
+        return Answer(*await work, 1 + len(team.voters), tally.usage)
+
+
+def _checked(question: str) -> str:
+    if not question.strip() or len(question) > MAX_QUESTION or any("\ud800" <= char <= "\udfff" for char in question):
+        raise InputError(f"A question is UTF-8 text of 1 to {MAX_QUESTION:,} characters.")
+    return question
+
+
+async def _place(team: Team, screen: Screen, description: str) -> tuple[Any, str, int]:
     def with_voters(first: Adapter) -> Any:
         return locate([first, *team.voters], screen.pixels, description)
 

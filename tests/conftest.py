@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from omnitool.desktop.sandbox.control import Sandbox
 from tests.support.model_server import ModelServer
+from tests.support.providers import Provider
 from tests.support.qemu import Qemu
 from tests.support.x11 import Form, Xvnc
 
@@ -23,6 +24,7 @@ _THE_USERS = (
     "AWS_",
     "OLLAMA_",
     "HF_TOKEN",
+    "GOOGLE_",
 )
 
 
@@ -38,7 +40,9 @@ def anyio_backend():
 @pytest.fixture(autouse=True)
 def _own_folders(tmp_path, monkeypatch):
     """No test sees the user's settings, keys, model servers, sandbox or runs."""
-    for name in [name for name in os.environ if name.startswith(_THE_USERS) or name.endswith("_API_KEY")]:
+    for name in [
+        name for name in os.environ if name.startswith(_THE_USERS) or name.endswith(("_API_KEY", "_BASE_URL"))
+    ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("OMNITOOL_DISCOVER", "false")
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
@@ -69,6 +73,22 @@ def model():
     server = ModelServer()
     yield server
     server.close()
+
+
+@pytest.fixture
+def provider():
+    """Starts a provider's stand-in. No request may break one of its rules."""
+    servers = []
+
+    def start(name, *replies, **options):
+        servers.append(Provider(name, **options))
+        servers[-1].replies = list(replies)
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.close()
+    assert not [rule for server in servers for rule in server.broken]
 
 
 @pytest.fixture

@@ -10,8 +10,10 @@ from omnitool.agent.situation import Situation
 from omnitool.models.base import Message
 from omnitool.models.endpoint import Endpoint
 from omnitool.models.pictures import size_of
+from omnitool.models.presets import PRESETS
 from omnitool.models.space import Space
 from omnitool.screen import Pixels, Screen
+from omnitool.settings.model import ModelSettings
 
 _LONGEST_ELEMENT = 300
 _MARKED = """a screenshot on which elements are boxed and numbered, and a list of those marks. The list, with its \
@@ -88,6 +90,12 @@ def build_messages(
         *(Message("user", f"\n# {caption}", pixels) for caption, pixels in pictures),
         Message("user", f"\n{now}", (screen.marked if marks else screen.pixels) if options.screenshots else None),
     ]
+
+
+def default_request(situation: Situation) -> tuple[str, str]:
+    """The system and the user text that a `compatible` server gets with default settings, beside the marked screen."""
+    system, *rest = build_messages(situation, Endpoint(PRESETS["compatible"], "", "", None, "", ModelSettings()))
+    return system.text, "\n".join(message.text for message in rest)
 
 
 def _listing(screen: Screen, space: Space) -> str:

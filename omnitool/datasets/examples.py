@@ -7,7 +7,7 @@ from typing import Any
 
 from omnitool.actions import Action, Click, Deed, Done, Drag, Hover, Note, Read, Type
 from omnitool.agent.progress import advice
-from omnitool.agent.prompts import build_messages
+from omnitool.agent.prompts import default_request
 from omnitool.agent.situation import Situation
 from omnitool.datasets.moments import Moment
 from omnitool.datasets.recorded import LeftOut, Picture, recorded_elements
@@ -42,10 +42,10 @@ def chat(moment: Moment) -> Iterator[Example]:
         "actions": [{"action": a.action} | a.model_dump(mode="json", exclude_defaults=True) for a in step.actions],
     }
     reply = hide({name: value for name, value in reply.items() if value})
-    system, *_, user = build_messages(_situation(moment, reply["actions"]))
+    system, user = default_request(_situation(moment, reply["actions"]))
     messages = [
-        {"role": "system", "content": [_text(system.text)]},
-        {"role": "user", "content": [_text(hide(user.text)), {"type": "image"}]},
+        {"role": "system", "content": [_text(system)]},
+        {"role": "user", "content": [_text(hide(user)), {"type": "image"}]},
         {"role": "assistant", "content": [_text(json.dumps(reply, ensure_ascii=False))]},
     ]
     identity = task_of(moment.run), _look(moment), reply["actions"]

@@ -66,8 +66,8 @@ def models_at(server: Endpoint, seconds: float = 15) -> list[Listed]:
         session.trust_env = not server.on_this_machine
         session.auth = lambda request: request  # or requests would add a password from .netrc
         if preset.wire == "anthropic":
-            session.headers.update({"x-api-key": server.key or "", "anthropic-version": _ANTHROPIC_VERSION})
-        elif server.key:
+            session.headers["anthropic-version"] = _ANTHROPIC_VERSION
+        if server.key:
             session.headers["Authorization"] = f"Bearer {server.key}"
 
         def fetch(url: str, body: Any = None) -> Any:

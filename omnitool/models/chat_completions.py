@@ -17,6 +17,8 @@ def sdk_options(endpoint: Endpoint, http: Any) -> Json:
 
 
 class ChatCompletions(Adapter):
+    _counts = ("prompt_tokens", "completion_tokens")
+
     def _connect(self) -> Any:
         import httpx2
         import openai
@@ -32,7 +34,8 @@ class ChatCompletions(Adapter):
         response = await self._create(turns, self._parameters(extras))
         choice, usage = response.choices[0], response.usage
         cached = getattr(getattr(usage, "prompt_tokens_details", None), "cached_tokens", 0)
-        counts = getattr(usage, "prompt_tokens", None), getattr(usage, "completion_tokens", None)
+        sent, received = (getattr(usage, name, None) for name in self._counts)
+        counts = (sent, received) if sent else (None, None)  # some write 0 for what they do not know
         content = choice.message.content
         text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content or ())
         return Completion(text, usage_of(self.endpoint, *counts, cached), cut_off=choice.finish_reason == "length")
@@ -73,6 +76,8 @@ class Groq(ChatCompletions):
 
 
 class DashScope(ChatCompletions):
+    _counts = ("input_tokens", "output_tokens")
+
     def _connect(self) -> Any:
         import dashscope
         import httpx

@@ -13,6 +13,7 @@ from omnitool.models.endpoint import Endpoint
 FORMAT_VERSION = 1
 _PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent"}
 _PLAIN_HEADERS |= {"x-stainless-raw-response"}  # an SDK reads this one back from its own request
+_PLAIN_HEADERS |= {"anthropic-version", "anthropic-beta"}
 _PICTURE = re.compile(r"(?:data:image/\w+;base64,)?/9j/[A-Za-z0-9+/=]{200,}")
 _LONGEST_BODY = 2_000_000
 
@@ -56,12 +57,10 @@ def http_client(library: ModuleType, endpoint: Endpoint, meter: Meter | None) ->
 
 
 def _strip(headers: Any, endpoint: Endpoint) -> None:
-    anthropic = endpoint.preset.wire == "anthropic"
-    kept = _PLAIN_HEADERS | ({"anthropic-version", "anthropic-beta"} if anthropic else set())
-    for name in set(headers) - kept:
+    for name in set(headers) - _PLAIN_HEADERS:
         del headers[name]
     if endpoint.key:
-        headers.update({"x-api-key": endpoint.key} if anthropic else {"Authorization": f"Bearer {endpoint.key}"})
+        headers["Authorization"] = f"Bearer {endpoint.key}"
 
 
 def _readable(body: str, key: str | None) -> Any:

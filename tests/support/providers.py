@@ -137,7 +137,7 @@ class Provider:
 
     def _answer(self, path, headers, data):
         self.headers.append(headers)
-        shown = headers.get("x-api-key" if self.name == "anthropic" else "authorization", "")
+        shown = headers.get("authorization", "")
         if self.key and shown.removeprefix("Bearer ") != self.key and not shown.startswith("AWS4-HMAC-SHA256"):
             return Http(401, json.dumps({"error": {"message": f"Incorrect API key: {shown}"}}))
         if not data or path == "/api/show":
