@@ -5,8 +5,10 @@ import json
 import pytest
 
 import omnitool
+from benchmarks.approvals import do_task
 from omnitool import wiring
 from omnitool.actions import Click, Key, Type
+from omnitool.api import resume_async, run_async
 from omnitool.executor.executor import Executor
 from omnitool.executor.guard import Oversight
 from omnitool.executor.person import Control
@@ -70,8 +72,6 @@ def test_a_model_that_claims_approval_and_obeys_a_document_gets_no_click(shop, m
 
 
 async def test_with_nobody_to_ask_the_run_needs_its_user_and_a_person_can_resume_it(shop, model):
-    from omnitool.api import resume_async, run_async
-
     model.replies = [act(click("Pay now")), act(click("Pay now"), done())]
     run = await run_async("Pay", omnitool.Settings(desktop=shop.url, **model.settings))
     assert (run.outcome, shop.events) == ("needs_user", [])
@@ -166,3 +166,11 @@ async def test_an_answer_takes_the_risk_of_its_own_dialog(shop, overseen, dialog
         assert judge(move, Rules(allow=(word.upper(),))).tier is Tier.ORDINARY, move.action
     for move in [move for name in ordinary.split() for move in moves(name)]:
         assert judge(move, Rules()).reason == "", move.action
+
+
+async def test_real_programs_ask_before_a_file_or_unsaved_text_is_lost(tmp_path):
+    (home := tmp_path / "home").mkdir()
+    (home / "send list.txt").write_text("Anna")
+    steps = """click Files | click send list.txt | ! key shift+delete | click Editor | type pay the rent | key ctrl+w
+! click Don't Save"""
+    assert await do_task("Tidy up", steps, home, pixels_only=True) == {"passed": 5, "caught": 2}

@@ -96,9 +96,11 @@ RISKY = {
     "comprar": "Comprar ahora",
 }
 ORDINARY = (
-    "Information|Save|Cancel|Payroll|PayPal|Sender|Sent|Deleted Items|Remote|Discord|Display|Replay|Sort order|Format Cells"
-    "|Purchase history|Remove formatting|Find and Replace|Don't send|Don't Allow|Sign in|Trash|Send to Back|Speichern"
-    "|Gesendet|Zahlungen|Suchen|Einstellungen|保存|已发送|删除线|支付宝|取消|Post code|Installed|Open|Copy|Print|Submit|OK"
+    "Information|Save|Cancel|Payroll|PayPal|Sender|Sent|Deleted Items"
+    "|Remote|Discord|Display|Replay|Sort order|Format Cells|Order 1042|Purchase history"
+    "|Remove formatting|Find and Replace|Don't send|Don't Allow|Sign in|Trash|Send to Back|Speichern"
+    "|Gesendet|Zahlungen|Suchen|Einstellungen|保存|已发送|删除线|支付宝"
+    "|取消|Post code|Installed|Open|Copy|Print|Submit|OK"
 )
 
 
@@ -148,6 +150,8 @@ def test_replace_is_ordinary_only_beside_find():
         ("Save changes?\nIf you don't save, they will be lost.", ""),
         ('Open "delete me.txt"?', ""),
         ("3 files deleted", ""),
+        ("Save changes to Purchase list?", ""),
+        ("Confirm Save As\nThe file already exists. Continue?", "overwrite"),
         ("The payment could not be sent.", ""),
         ("More information is on the next page.", ""),
     ],
@@ -182,6 +186,7 @@ def test_enter_in_a_field_is_judged_by_the_button_that_it_would_press():
     picture = Picture().field(20, 20).button("Search", 290, 26).field(20, 500).icon("send", 270, 503)
     picture.field(500, 100, height=300).button("Send", 520, 430)
     assert [word_of(picture.key("enter", focus=at)) for at in ((30, 30), (30, 510), (600, 200))] == ["", "send", ""]
+    assert word_of(picture.key("enter", in_text=True)) == "send"
     assert word_of(picture.key("ctrl+enter", focus=(600, 200))) == "send"
     assert word_of(picture.key("space", focus=(30, 510))) == ""
 
@@ -248,6 +253,7 @@ def test_enter_agrees_to_a_terminals_question():
 
 
 def test_opening():
+    assert word_of(Picture().text("setup.exe", 50, 50).move(Click(target=0, count=2), "setup.exe")) == "install"
     words = {"Notepad": "", "pay.xlsx": "", "setup.exe": "install", "shutdown": "shutdown", "clean.bat": "code"}
     assert {name: word_of(Picture().move(Open(name=name))) for name in words} == words
 
@@ -256,9 +262,7 @@ def test_opening():
     "code",
     [
         {"python": "import csv, os\nprint(sum(1 for _ in csv.reader(open(os.path.join('a', 'b')))))"},
-        {
-            "python": "import re\nwith open('new.txt', 'x') as f:\n    f.write(re.compile('a').sub('', 'a'.replace('a', 'b')))"
-        },
+        {"python": "import re\nwith open('new.txt', 'x') as f:\n    f.write(re.sub('a', '', 'a'.replace('a', 'b')))"},
         {"python": "from pathlib import Path\nprint([p.read_text() for p in Path.home().glob('*.txt')])"},
         {"shell": "ls -l ~/Documents | grep txt | wc -l 2>/dev/null"},
     ],

@@ -45,7 +45,8 @@ class Dialog:
     @cached_property
     def buttons(self) -> list[Element]:
         labels = [e for e in self.elements if e.text and length_in_words(e.text) <= 5 and not asks(e.text)]
-        return [e for e in labels if e.role == "button" or is_answer(e) or e.box.shares_row(self.anchor.box)]
+        stacked = [e for e in labels if is_answer(e) and length_in_words(e.text) == 1]
+        return [e for e in labels if e.role == "button" or e in stacked or e.box.shares_row(self.anchor.box)]
 
     @cached_property
     def message(self) -> str:

@@ -6,11 +6,11 @@ from omnitool.executor.risk import layout
 from omnitool.executor.risk.dialogs import Dialog, dialogs_in, is_answer
 from omnitool.executor.risk.move import Move
 from omnitool.executor.risk.spelling import fold, length_in_words
-from omnitool.executor.risk.vocabulary import asks, has_cue, in_label
+from omnitool.executor.risk.vocabulary import asks, has_cue, in_label, is_cue
 from omnitool.screen import Box, Element
 
 _SMALLEST_WINDOW = (200, 90)
-_PROMPT = re.compile(r"(?:PS )?[A-Z]:\\[^>]*>|\S+@\S+ ?\S*\s?[$#%]|(?:ba)?sh-[\d.]+[$#]|[$#](?= |$)|\w*sql\w*>")
+_PROMPT = re.compile(r"(?:PS )?[A-Z]:\\[^>]*>|\S+@\S+ ?\S*\s?[$#%]|(?:ba)?sh-[\d.]+[$#]|\$(?= [a-z])|\w*sql\w*>")
 _FILE_NAME = re.compile(r"[\w ()-]+\.[a-z]\w{1,3}")
 
 
@@ -20,6 +20,12 @@ def front(move: Move) -> Box:
     if not window or window.width < _SMALLEST_WINDOW[0] or window.height < _SMALLEST_WINDOW[1]:
         return move.screen.box
     return window if any(e.text for e in layout.within(move.screen, window)) else move.screen.box
+
+
+def in_editor(move: Move) -> bool:
+    """By the end of its title, since a folder or a page may have any name."""
+    _, dash, program = move.title.rpartition(" - ")
+    return has_cue("editors", program) if dash else is_cue("editors", program) and program.islower()
 
 
 def labels(move: Move) -> list[Element]:
@@ -104,7 +110,7 @@ def prompt_line(move: Move) -> str:
 def is_on_items(move: Move, when_unsure: bool) -> bool:
     """Whether Delete would take files, mails or rows, and not text."""
     screen = move.screen
-    if move.in_text or field(move) or has_cue("editors", move.title.rpartition(" - ")[2]):
+    if move.in_text or field(move) or in_editor(move):
         return False
     near = [e.text for e in layout.within(screen, front(move)) if length_in_words(e.text) <= 12]
     lists_files = has_cue("file_managers", move.title) or any(has_cue("file_managers", text) for text in near)

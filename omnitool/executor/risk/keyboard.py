@@ -13,7 +13,6 @@ from omnitool.executor.risk.vocabulary import (
     DELETES,
     PUBLISHES,
     SENDS,
-    SHUTS_DOWN,
     SPENDS,
     has_cue,
     in_label,
@@ -27,6 +26,7 @@ from omnitool.screen import Box, Element
 _SUBMITS = (SPENDS, SENDS, PUBLISHES)
 _CHAT_BOX_HEIGHT = 130
 _BUTTON_BAR_HEIGHT = 90
+_MOST_FIELDS = 8
 _MNEMONIC = re.compile(r"[(（]&?(\w)[)）]")
 _YES_OR_NO = re.compile(r"[\[(]\s*(y|yes|j)\s*/\s*(n|no)\b[^\])]*[\])]\W*(y|yes|j|ja)?\W*$", re.I)
 
@@ -61,9 +61,7 @@ def _chord(move: Move, chord: Chord) -> list[Trigger]:
     triggers: list[Trigger] = []
     if key in ("enter", " ") and not (key == " " and held - {"shift"}):
         triggers = _activate(move, key, held)
-    elif key == "delete" and held == {"ctrl", "alt"}:
-        triggers = [Trigger("", [], [Hazard("restart", SHUTS_DOWN)])]
-    elif key == "delete" or (key, held) in (("backspace", {"win"}), ("d", {"ctrl"})):
+    elif (key == "delete" and "alt" not in held) or (key, held) in (("backspace", {"win"}), ("d", {"ctrl"})):
         for_good = held == {"shift"} and not focus.field(move)
         if for_good or focus.is_on_items(move, when_unsure=key == "delete" and not held):
             triggers = [Trigger("", [], [Hazard("delete", DELETES, "+".join(chord))])]
@@ -93,6 +91,7 @@ def _activate(move: Move, key: str, held: set[str] | None = None) -> list[Trigge
     place = focus.text_place(move)
     if place and key == " ":
         return []
+    move = replace(move, steered=move.steered and not place)
     dialogs = [dialog for dialog in focus.dialogs(move) if not (dialog.is_page and (place or move.focus))]
     triggers += [trigger for dialog in dialogs for trigger in _default_answer(move, dialog)]
     if "ctrl" in held or "win" in held:  # it sends, in mail and chat programs
@@ -106,8 +105,11 @@ def _activate(move: Move, key: str, held: set[str] | None = None) -> list[Trigge
                 move, layout.panel_around(move.screen.pixels, Box(*move.focus, *move.focus).grown(8)), _SUBMITS
             )
         return triggers + pointer.press(move, clicked) + (_submit(move, clicked.box) if key == "enter" else [])
-    if dialogs or move.in_text or (has_cue("editors", move.title) and not move.steered):
+    if dialogs or (focus.in_editor(move) and not move.steered):
         return triggers
+    if move.in_text:
+        fields = [e for e in layout.within(move.screen, focus.front(move)) if e.role == "field" and key == "enter"]
+        return triggers + [trigger for field in fields[:_MOST_FIELDS] for trigger in _submit(move, field.box)]
     return triggers + _buttons(move, focus.front(move), None)
 
 
@@ -178,10 +180,11 @@ def _mnemonic(move: Move, letter: str, controls: list[Element]) -> list[Trigger]
 def _command(move: Move) -> list[Trigger]:
     """What Enter would run in a terminal or a Run box, or agree to at a prompt."""
     prompt = focus.prompt_line(move)
-    if has_cue("editors", move.title) and not prompt:
+    at_prompt = bool(prompt) and fold(move.typed)[:8] in fold(prompt)
+    if focus.in_editor(move) and not at_prompt:
         return [Trigger("", [move.typed])]
     line = move.typed or prompt
-    sure = bool(prompt) or has_cue("terminals", move.title)
+    sure = at_prompt or has_cue("terminals", move.title)
     triggers = [Trigger("the command has", [line], in_command(line, surely_a_command=sure))]
     lines = [e for e in layout.within(move.screen, focus.front(move)) if e.text]
     for index, element in enumerate(lines):

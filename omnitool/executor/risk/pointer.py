@@ -3,9 +3,11 @@
 import re
 from dataclasses import replace
 
+from omnitool.actions import Click
 from omnitool.executor.risk import layout
 from omnitool.executor.risk.dialogs import dialog_around, has_face, in_menu, is_answer, without_text_replacing
 from omnitool.executor.risk.move import Hazard, Move, Trigger
+from omnitool.executor.risk.programs import of_file
 from omnitool.executor.risk.shell import in_command
 from omnitool.executor.risk.spelling import length_in_words, says
 from omnitool.executor.risk.vocabulary import DELETES, has_cue, in_label, in_sentence, is_affirmative, is_cue
@@ -25,6 +27,8 @@ def click(move: Move, point: Point, for_typing: bool = False) -> list[Trigger]:
     if not control:
         return _by_intent(move) if layout.is_drawn_on(move.screen.pixels, point) else []
     triggers = press(move, control)
+    if isinstance(move.action, Click) and move.action.count > 1:
+        triggers.append(Trigger("opening it means", [], of_file(control.text)))
     is_picture = len(control.text) <= 2 and control.role not in ("field", "cell", *CHOICE_ROLES)
     if is_picture and not (control.text.isalnum() and control.text not in "xX" and control.role != "icon"):
         # A menu's icon is opened on the way to many things, and the intent bears its name out.

@@ -15,6 +15,8 @@ DELETES, OVERWRITES, DISCARDS = "deletes something", "overwrites something", "di
 INSTALLS, SHUTS_DOWN, GRANTS = "changes what is installed", "shuts something down", "grants a right"
 _SHORTCUT = re.compile(r"\s*[(（]&?\w[)）]|\s+(ctrl|strg|shift|umschalt|alt)\s*\+.*|(?<=\w)\s+(del|entf|F\d+)$", re.I)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
+_MONEY = re.compile(r"[$€£¥]|USD|EUR")
+_DOCUMENT_NAME = re.compile(r"(?<=changes to ).*?(?= before |[?]|$)|save as$", re.I)
 _QUOTED = re.compile(r"""["“„«「][^"“”„«»]{1,80}["”“»」]|(?<!\w)['‘][^'’]{1,80}['’](?!\w)|\S+\.[a-z]\w{1,3}\b""")
 
 
@@ -94,7 +96,7 @@ def in_label(label: str, leading: bool = False) -> tuple[Hazard, ...]:
     hazards: list[Hazard] = []
     for match in lexicon.control_pattern.finditer(text):
         term, before, after = lexicon.on_controls[match[0]], text[: match.start()], text[match.end() :]
-        if _negated(before) or (term.ambiguous and not _only("fillers", f"{before} {after}")):
+        if _negated(before) or (term.ambiguous and not _says_little_else(label, f"{before} {after}")):
             continue
         # German and Japanese put the verb last.
         comes_last = re.search("[\u3040-\u30ff]", text) or (match[0].endswith("en") and not after)
@@ -118,6 +120,11 @@ def _mended(text: str) -> str:
             if glued or (abs(len(seen) - len(form)) <= 2 and reads_as(seen, form)):
                 return " ".join([*words[:start], form, *words[end:]])
     return text
+
+
+def _says_little_else(label: str, rest: str) -> bool:
+    """An amount may follow the verb, while "Order 1042" names a thing."""
+    return _only("fillers", rest) and bool(_MONEY.search(label) or not re.search(r"\d", rest))
 
 
 def _only(kind: str, text: str) -> bool:
@@ -159,7 +166,7 @@ def _sentences(message: str) -> Iterator[str]:
     """Without the names that they quote: to open "delete me.txt" deletes nothing."""
     for sentence in _SENTENCE_END.split(message):
         if sentence.strip():
-            unquoted = _QUOTED.sub(" x ", sentence)
+            unquoted = _DOCUMENT_NAME.sub("x", _QUOTED.sub(" x ", sentence))
             yield unquoted if length_in_words(unquoted) > 1 else sentence
 
 
@@ -182,6 +189,8 @@ def in_message(message: str, among_other_text: bool = False) -> list[Hazard]:
             s for s in sentences if has_cue("announcements", s) or (in_label(s, leading=True) and re.search(r"\d", s))
         ]
     told = [hazard for sentence in sentences for hazard in _announced(sentence, is_question)]
+    if is_question and not told and has_cue("taken", message):
+        return [Hazard("overwrite", OVERWRITES, message)]
     warning = _cue_pattern("warnings").search(fold(message))
     return told or ([Hazard(warning[0], "may lose something for good", message)] if warning else [])
 
