@@ -1,0 +1,90 @@
+"""Holds a value against what the reader made of it. Its slips in letters are forgiven; a digit never is."""
+
+import re
+import unicodedata
+
+from omnitool.executor.labels import skeleton
+from omnitool.screen import Element
+
+_HIDDEN = re.compile(r"[•●∙·*⚫]{2,}")
+_SLIPS = str.maketrans({",": ".", "ø": "0", "ł": "1", "ı": "1", "đ": "d", "´": None})
+_READ_SCRIPTS = ("LATIN", "CJK", "HIRAGANA", "KATAKANA", "FULLWIDTH", "HALFWIDTH")
+_NUMBER = re.compile(r"-?(?:[1-9]\d*|0)(?:[.,]\d{1,2})?")
+_DRESSED_NUMBER = re.compile(r"[$€£¥]?(-?(?:[1-9]\d{0,2}(?:[,.' ]\d{3})+|[1-9]\d*|0))([.,]\d{1,2})? ?[$€£¥]?")
+_FULL = 0.75  # of a field's width
+
+
+def holds(field: Element, value: str) -> bool:
+    """Whether the field holds the value and nothing else, as far as it is in view."""
+    if field.value:  # the program's own word
+        return " ".join(field.value.split()) == " ".join(value.split()) or _same_amount(value, field.value)
+    wanted, shown = _folded(value), _folded(field.text)
+    if wanted == shown and _digits_kept(value, field.text):
+        return True
+    if _same_amount(value, field.text) or (bool(value) and _HIDDEN.fullmatch(field.text.replace(" ", "")) is not None):
+        return True
+    if not is_readable(value):
+        return _digit_runs(value) == _digit_runs(field.text) or not _digit_runs(value)
+    spans = field.words and field.words[-1].box.right - field.words[0].box.left >= _FULL * field.box.width
+    # A field too narrow for its text shows one end of it, with a letter cut at the other.
+    cut = len(shown) >= 8 and len(wanted) > len(shown) and (wanted.endswith(shown[1:]) or wanted.startswith(shown[:-1]))
+    return bool(spans and cut)
+
+
+def nearly_holds(field: Element, value: str) -> bool:
+    """The same but for one letter in eight read as another, or a doubled letter. Nothing is missing."""
+    if field.value or _digit_runs(value) != _digit_runs(field.text):
+        return False
+    wanted, shown = (re.sub(r"(\w)\1+", r"\1", _letters(text).replace("rn", "m")) for text in (value, field.text))
+    if len(wanted) != len(shown):
+        return False
+    differing = [one + other for one, other in zip(wanted, shown, strict=True) if one != other]
+    return len(differing) <= max(1, len(wanted) // 8) and len(wanted) > 3 and all(map(str.isalpha, differing))
+
+
+def says(shown: str, text: str, within_words: bool = False) -> bool:
+    """Whether the text stands in what is shown, as whole words and whole numbers."""
+    if not (wanted := _folded(text)):
+        return True
+    words = [word for word in map(_folded, re.findall(r"-?\d[\w.,]*\w|\w+|\S", shown)) if word]
+    starts, joined = {0}, ""
+    for word in words:
+        joined += word
+        starts.add(len(joined))
+    found = (match.start() for match in re.finditer(f"(?={re.escape(wanted)})", joined))
+    return any({at, at + len(wanted)} <= starts or within_words or not wanted.isascii() for at in found)
+
+
+def is_readable(text: str) -> bool:
+    return all(char.isascii() or _is_read(char) for char in text)
+
+
+def _is_read(char: str) -> bool:
+    return unicodedata.name(char, "").startswith(_READ_SCRIPTS) or unicodedata.category(char)[0] in "PZ" or char in "€£¥°"
+
+
+def _folded(text: str) -> str:
+    return skeleton(text.replace("ß", "B")).translate(_SLIPS)
+
+
+def _letters(text: str) -> str:
+    """Like `_folded`, but with look-alikes as letters and without the digits."""
+    return _folded(re.sub(r"\d", "", text)).replace("1", "l").replace("0", "o")
+
+
+def _digit_runs(text: str) -> list[str]:
+    return re.findall(r"\d+", text)
+
+
+def _digits_kept(value: str, shown: str) -> bool:
+    """A caret at the end reads as a bar, which must not stand in for a 1 that is missing."""
+    return not (value[-1:].isdigit() and shown.endswith("|"))
+
+
+def _same_amount(value: str, shown: str) -> bool:
+    """A program may show 1234.5 as 1,234.50. One that drops leading zeros has changed the value."""
+    if not (_NUMBER.fullmatch(value) and (dressed := _DRESSED_NUMBER.fullmatch(shown.strip()))):
+        return False
+    whole, _, fraction = value.replace(",", ".").partition(".")
+    shown_fraction = (dressed[2] or ".")[1:]
+    return (whole, fraction.rstrip("0")) == (re.sub(r"[,.' ]", "", dressed[1]), shown_fraction.rstrip("0"))
