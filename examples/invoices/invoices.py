@@ -89,5 +89,7 @@ if __name__ == "__main__":
     parser.add_argument("--geometry", default="+120+80", help="such as 700x420+40+40")
     parser.add_argument("--theme", choices=THEMES, default="light")
     parser.add_argument("--scale", type=float, default=1)
-    parser.add_argument("--shuffle", type=int, default=0, metavar="SEED", help="put fields and buttons in another order")
+    parser.add_argument(
+        "--shuffle", type=int, default=0, metavar="SEED", help="put fields and buttons in another order"
+    )
     Invoices(parser.parse_args()).mainloop()

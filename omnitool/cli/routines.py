@@ -44,7 +44,17 @@ def learn(
     if output.exists() and not force and (output.is_dir() or output.stat().st_size):
         raise InputError(f"{output} exists, and may hold your edits. Give another name, or --force.")
     recorded = read_run(folder).settings
-    kept = ("desktop", "keyboard", "guest_url", "sandbox_internet", "allow_code", "secret", "allow", "confirm", "forbid")
+    kept = (
+        "desktop",
+        "keyboard",
+        "guest_url",
+        "sandbox_internet",
+        "allow_code",
+        "secret",
+        "allow",
+        "confirm",
+        "forbid",
+    )
     routine = options.run_until_stopped(routines.learn(folder, options.settings_from(context), output.stem))
     routines.save_routine(routine, output)
     print(f"{output}: {len(routine.steps)} steps. Parameters: {one_line(', '.join(routine.params)) or 'none'}.")
@@ -138,7 +148,9 @@ def _progress(shown: bool) -> Iterator[Callable[["Batch"], None]]:
             print(one_line(line), file=sys.stderr, flush=True)
         ends.append(monotonic())
         total, pace = len(batch.table.rows), (ends[-1] - ends[-10:][0]) / max(len(ends[-10:]) - 1, 1)
-        words = f"{counts['done']:,} of {total:,} rows done" + f", {pace * counts['pending'] / 60:.0f} min left" * bool(pace)
+        words = f"{counts['done']:,} of {total:,} rows done" + f", {pace * counts['pending'] / 60:.0f} min left" * bool(
+            pace
+        )
         if shown and console.is_terminal:
             console.print(ProgressBar(total, total - counts["pending"], width=30), f" {words} ", end="")
         elif shown and (len(ends) <= 11 or len(ends) % 10 == 1):
@@ -161,7 +173,9 @@ def _ending(batch: "Batch", has_rows: bool) -> list[str]:
     lines = [] if has_rows else [f"{name} = {value}" for result in results for name, value in result.values.items()]
     lines += _troubles(batch, sorted(batch.results))[:_LISTED]
     lines += [notice for notice in batch.notices if notice.startswith("Cannot")]
-    lines += [f"{what}: {path}" for what, path in (("Run folder", batch.folder), ("Results", batch.results_file)) if path]
+    lines += [
+        f"{what}: {path}" for what, path in (("Run folder", batch.folder), ("Results", batch.results_file)) if path
+    ]
     if batch.edited:
         lines.append(f"To keep the repairs, look at {batch.edited} and copy it over the routine.")
     if has_rows and counts["check"]:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
-from omnitool.executor.labels import caption_of, plain, skeleton
+from omnitool.executor.labels import control_beside, plain, skeleton
 from omnitool.routines.routine import Anchor
 from omnitool.routines.template import generalised
 from omnitool.screen import CHOICE_ROLES, VALUE_ROLES, Box, Element, Pixels, Point, Screen
@@ -58,8 +58,10 @@ def label_of(element: Element, screen: Screen) -> str:
     """What stays the same whatever the element holds."""
     if element.role not in VALUE_ROLES:
         return plain(element.text or element.name)
-    caption = caption_of(element, screen)
-    return "" if caption == element.text and not element.label else plain(caption)
+    near = (
+        e for e in wording(screen) if e.box.shares_row(element.box) or e.box.distance(element.box) < 2 * e.box.height
+    )
+    return plain(element.label or next((e.text for e in near if control_beside(screen, e) == element), ""))
 
 
 def wording(screen: Screen) -> list[Element]:

@@ -60,7 +60,9 @@ def prepare(routine: Routine, order: Order) -> Batch:
         raise InputError(f"A value cannot be used: {problem}.")
     if not order.rows:
         if columns:
-            raise InputError(f"The routine needs a value for {', '.join(columns)}. Give --set {columns[0]}=... or --rows.")
+            raise InputError(
+                f"The routine needs a value for {', '.join(columns)}. Give --set {columns[0]}=... or --rows."
+            )
         return Batch(routine, Table(tuple(given), (Row(0, {}, tuple(given.values())),)), given, order.results)
     if not columns:
         raise InputError("The routine has no parameter left for the rows to fill, so every row would do the same.")
@@ -107,7 +109,9 @@ async def play(
         except InputError:
             raise
         except OmnitoolError as error:
-            batch.halted = "needs_person" if isinstance(error, NeedsPerson) else "error" if error.exit_code == 4 else "interrupted"
+            batch.halted = (
+                "needs_person" if isinstance(error, NeedsPerson) else "error" if error.exit_code == 4 else "interrupted"
+            )
             batch.why = str(error)
         except asyncio.CancelledError:
             batch.halted, batch.why = "interrupted", "It was stopped."
@@ -126,7 +130,9 @@ def _still_to_play(batch: Batch, progress: Progress, order: Order) -> list[Row]:
     rows = [row for row in progress.pending() if row.line not in batch.results]
     batch.results |= progress.results
     if progress.results:
-        batch.notices.append(f"Continuing: {batch.counts['done']:,} rows are done already. --restart would play them again.")
+        batch.notices.append(
+            f"Continuing: {batch.counts['done']:,} rows are done already. --restart would play them again."
+        )
     return rows
 
 

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from omnitool.executor.labels import skeleton
-from omnitool.screen import Element
+from omnitool.executor.labels import shows_text, skeleton
+from omnitool.screen import Element, Screen
 
 _HIDDEN = re.compile(r"[•●∙·*⚫]{2,}")
 _SLIPS = str.maketrans({",": ".", "ø": "0", "ł": "1", "ı": "1", "đ": "d", "´": None})
@@ -55,12 +55,18 @@ def says(shown: str, text: str, within_words: bool = False) -> bool:
     return any({at, at + len(wanted)} <= starts or within_words or not wanted.isascii() for at in found)
 
 
+def is_shown(screen: Screen, text: str) -> bool:
+    return not text.strip() or any(says(element.text, text) for element in screen.elements) or shows_text(screen, text)
+
+
 def is_readable(text: str) -> bool:
     return all(char.isascii() or _is_read(char) for char in text)
 
 
 def _is_read(char: str) -> bool:
-    return unicodedata.name(char, "").startswith(_READ_SCRIPTS) or unicodedata.category(char)[0] in "PZ" or char in "€£¥°"
+    return (
+        unicodedata.name(char, "").startswith(_READ_SCRIPTS) or unicodedata.category(char)[0] in "PZ" or char in "€£¥°"
+    )
 
 
 def _folded(text: str) -> str:

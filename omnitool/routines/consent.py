@@ -1,6 +1,6 @@
-"""A person approves a routine's risky steps once for a batch. That covers those steps, for those reasons, and no more."""
+"""A person approves a routine's risky steps once for a batch. That covers those steps, for those reasons only."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 

@@ -58,7 +58,9 @@ def find(screen: Screen, anchor: Anchor, values: Mapping[str, str], familiar: Co
     fits = [_fit(element, anchor, places) for element in candidates]
     fits = sorted((fit for fit in fits if _belongs(fit, anchor, screen, familiar)), key=lambda fit: -sum(fit.placed))
     if not fits:
-        raise Surprise(f"{name} is not on the screen among the texts that it stood with: {', '.join(anchor.neighbours)}")
+        raise Surprise(
+            f"{name} is not on the screen among the texts that it stood with: {', '.join(anchor.neighbours)}"
+        )
     # A value may stand anywhere in a list, so its place cannot choose between two of them.
     by_value = names_in(anchor.label + anchor.row)
     if fits[1:] and (by_value or sum(fits[0].placed) - sum(fits[1].placed) < _CLEAR_LEAD):
@@ -78,11 +80,21 @@ def _candidates(screen: Screen, anchor: Anchor, label: str) -> list[Element]:
         fields = [element for element in elements if element.role in VALUE_ROLES]
         if not label:
             return fields
-        beside = (control_beside(screen, caption) for caption in _named(wording(screen), label, lambda e: e.text, exact))
+        beside = (
+            control_beside(screen, caption) for caption in _named(wording(screen), label, lambda e: e.text, exact)
+        )
         return list(dict.fromkeys([*_named(fields, label, lambda e: e.label, exact), *filter(None, beside)]))
     if anchor.role in CHOICE_ROLES:
         choices = [element for element in elements if element.role in CHOICE_ROLES]
-        return _named(choices, label, lambda e: e.name, exact) if label else choices
+        if not label:
+            return choices
+        # Under the pointer, the parser may take a box's caption for a field, and so leave the box without a name.
+        captions = [caption.box for caption in _named(elements, label, lambda e: e.text, exact)]
+        unnamed = (e for e in choices if not e.name)
+        before = [
+            e for e in unnamed if any(e.box.left < box.left and e.box.distance(box) < e.box.height for box in captions)
+        ]
+        return _named(choices, label, lambda e: e.name, exact) or before
     if anchor.role == "icon":
         return _pictured(screen, anchor, label)
     texts = [element for element in elements if element.text and element.role not in VALUE_ROLES]
@@ -94,7 +106,9 @@ def _candidates(screen: Screen, anchor: Anchor, label: str) -> list[Element]:
 
 def _named(elements: Collection[Element], label: str, said: Callable[[Element], str], exact: bool) -> list[Element]:
     """A row's value has to be spelled `exact`ly, since Müller and Muller may be two customers."""
-    spellings = [plain, lambda text: plain(text).casefold().replace(" ", "")] + [skeleton] * (not exact and len(label) > 1)
+    spellings: list[Callable[[str], str]] = [plain, lambda text: plain(text).casefold().replace(" ", "")] + [
+        skeleton
+    ] * (not exact and len(label) > 1)
     for spell in spellings:
         wanted = spell(label)
         if named := [element for element in elements if spell(said(element)) == wanted]:

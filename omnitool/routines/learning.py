@@ -30,7 +30,9 @@ async def learn(folder: str | Path, settings: Settings | None = None, name: str 
         raise InputError(f"The run in {folder} is not done ({run.outcome or 'cut off'}), so it is no model to follow.")
     traces = pruned(await traces_of(run, wiring.make_parser(settings or Settings.load())))
     if not any(isinstance(trace.action, Deed) for trace in traces) or len(traces) >= MAX_STEPS:
-        raise InputError(f"A routine takes from 1 to {MAX_STEPS:,} actions that did something; {folder} has no such run.")
+        raise InputError(
+            f"A routine takes from 1 to {MAX_STEPS:,} actions that did something; {folder} has no such run."
+        )
     names = _Names(run)
     texts = {trace: names.take(trace, earlier) for earlier, trace in zip([None, *traces], traces, strict=False)}
     script = Script(names.values)
@@ -56,7 +58,9 @@ def _with_promises(steps: list[RoutineStep], traces: list[Trace], script: Script
     first = next((trace.action.text for trace in traces if isinstance(trace.action, Type)), "")
     finished = []
     for at, (step, trace) in enumerate(zip(steps, traces, strict=True)):
-        filled = [e for e in trace.before.elements if e.role == "field" and first and skeleton(e.text) == skeleton(first)]
+        filled = [
+            e for e in trace.before.elements if e.role == "field" and first and skeleton(e.text) == skeleton(first)
+        ]
         clears = at in commits and bool(filled) and _is_emptied(trace, filled[0].box.centre, first)
         then = script.then(trace, at in commits) if at not in in_list else ()
         finished.append(step.model_copy(update={"commit": at in commits or None, "then": then, "clears": clears}))

@@ -82,7 +82,9 @@ class Lookout:
         moved = sum(e.box.distance(last.boxes.get(_word(e), e.box)) > 0 for e in texts if now[_word(e)] == 1) > 2
         own = [skeleton(value) for value in values.values() if len(value) > 2]
         for button in new:
-            is_button = button.role == "button" and not button.states and not any(v in skeleton(button.text) for v in own)
+            is_button = (
+                button.role == "button" and not button.states and not any(v in skeleton(button.text) for v in own)
+            )
             if is_answer(button.text) or (is_button and usual and not moved):
                 near = [e for e in new if e is not button and e.box.distance(button.box) <= _REACH]
                 if any(not any(fuzz.ratio(v, skeleton(e.text)) >= _MISREAD for v in own) for e in near):

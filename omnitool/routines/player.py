@@ -9,14 +9,16 @@ from omnitool import wiring
 from omnitool.actions import Wait
 from omnitool.errors import InputError, OmnitoolError, Surprise
 from omnitool.executor.person import Control
+from omnitool.routines.attempt import Attempt, OnCommit
 from omnitool.routines.consent import Consent
 from omnitool.routines.moves import Commits, moves_of
 from omnitool.routines.outcome import RowResult, Stuck
-from omnitool.routines.performance import OnCommit, Performance
+from omnitool.routines.performance import Performance
 from omnitool.routines.repair import Mender
 from omnitool.routines.routine import Routine
 from omnitool.routines.stage import Stage
 from omnitool.routines.trail import Trail
+from omnitool.routines.typist import Typist
 from omnitool.routines.values import problem_with
 from omnitool.runs.step import Outcome
 from omnitool.runs.writer import RunWriter
@@ -66,13 +68,14 @@ class Player:
         if problem := problem_with(stage.routine, values):
             return RowResult(status="failed", cause="bad_value", detail=problem)
         values = {name: value.replace("\r\n", "\n") for name, value in values.items()}
-        row = Performance(stage, self.mender, self._commits, values, on_commit, self._timeout, self.untidy)
+        row = Attempt(stage, Typist(stage, values, self.untidy), values, on_commit, self._timeout)
+        performance = Performance(row, self.mender, self._commits)
         result, intents, was_untidy = row.result, stage.trail.intents, self.untidy
         self.played, self.untidy = self.played + 1, True
         stage.trail.begin_row(line)
         try:
-            await row.recover(self._recovery if was_untidy else [])
-            await row.play(self._moves)
+            await performance.recover(self._recovery if was_untidy else [])
+            await performance.play(self._moves)
             result.status, self.untidy, self.done = "done", False, self.done + 1
         except OmnitoolError as error:
             is_local = isinstance(error, Surprise | InputError)

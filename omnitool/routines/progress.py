@@ -71,7 +71,7 @@ class Progress:
         self._write(row, state="claimed", line=row.line, values=row.values)
 
     def committing(self, row: Row, possible: bool = True) -> None:
-        """From here on the row is never played again unasked. False takes that back, when nothing was sent after all."""
+        """From here on the row is never played again unasked. False takes that back: nothing was sent after all."""
         self._write(row, state="committing" if possible else "claimed")
         if possible:
             self.results[row.line] = RowResult(status="check", cause="interrupted", detail=_CUT_OFF)
@@ -79,7 +79,9 @@ class Progress:
             self.results.pop(row.line, None)
 
     def finish(self, row: Row, result: RowResult) -> None:
-        self._write(row, state="ended", line=row.line, values=row.values, result=result.model_dump(exclude_defaults=True))
+        self._write(
+            row, state="ended", line=row.line, values=row.values, result=result.model_dump(exclude_defaults=True)
+        )
         self.results[row.line] = result
 
     def settle(self, line: int, entered: bool) -> None:

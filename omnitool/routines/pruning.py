@@ -31,7 +31,11 @@ def _did_nothing(trace: Trace, later: list[Trace]) -> bool:
         is_repeated = isinstance(later[0].action, Click) and later[0].label == trace.label
         is_sign = trace.element is not None and 0 < len(trace.element.text) <= 2 and trace.label.upper() != "OK"
         return not (gives_focus or is_sign or (names_commit(trace.label) and not is_repeated))
-    return isinstance(action, Hover) or action.action == "scroll" or (isinstance(action, Type) and effect.echo == "unseen" and not action.enter and not trace.point)
+    return (
+        isinstance(action, Hover)
+        or action.action == "scroll"
+        or (isinstance(action, Type) and effect.echo == "unseen" and not action.enter and not trace.point)
+    )
 
 
 def _without_detours(traces: list[Trace]) -> list[Trace]:
@@ -71,9 +75,14 @@ def _is_retreat(trace: Trace, first: Trace, length: int) -> bool:
     if not isinstance(trace.action, Click) or not trace.element:
         return False
     label = plain(trace.label).lower()
-    undoes = length == 2 and (trace.element.role == "tab" or (trace.element.role in (*CHOICE_ROLES, "menu item") and trace.label == first.label))
+    undoes = length == 2 and (
+        trace.element.role == "tab"
+        or (trace.element.role in (*CHOICE_ROLES, "menu item") and trace.label == first.label)
+    )
     # A dialog that was opened and answered at once has told the agent that it was the wrong way.
-    return bool(_RETREAT.fullmatch(label) or undoes or (length == 2 and _NOTED.fullmatch(label) and not _filled(first.before)))
+    return bool(
+        _RETREAT.fullmatch(label) or undoes or (length == 2 and _NOTED.fullmatch(label) and not _filled(first.before))
+    )
 
 
 def _reading(screen: Screen) -> list[tuple[str, bool]]:
@@ -108,10 +117,12 @@ def _join(one: Trace, other: Trace) -> Trace | None:
             return replace(both, action=second.model_copy(update={"target": first.target, "overwrite": overwrite}))
         if isinstance(first, Type) and is_typing:
             text, overwrite = first.text * (not second.overwrite) + second.text, first.overwrite or second.overwrite
-            return replace(both, action=second.model_copy(update={"target": first.target, "text": text, "overwrite": overwrite}))
-    if isinstance(first, Type) and is_typing and isinstance(second, Key) and parse_chord(second.keys) == ("backspace",):
-        if second.count <= len(first.text) and "{secret:" not in first.text:
-            return replace(one, after=other.after, action=first.model_copy(update={"text": first.text[: -second.count]}))
+            return replace(
+                both, action=second.model_copy(update={"target": first.target, "text": text, "overwrite": overwrite})
+            )
+    erased = second.count if isinstance(second, Key) and parse_chord(second.keys) == ("backspace",) else 0
+    if isinstance(first, Type) and is_typing and 0 < erased <= len(first.text) and "{secret:" not in first.text:
+        return replace(one, after=other.after, action=first.model_copy(update={"text": first.text[:-erased]}))
     if isinstance(first, Click) and isinstance(second, Type) and one.element and one.element.role == "field":
         return other if other.point and one.element.box.holds(other.point) else None
     return None

@@ -95,7 +95,9 @@ class Proofreader:
             yield await self._enlarged(box, screen, factor)
         if live:
             await self._eyes.view.next_update(_BLINK_S)
-            if not np.array_equal(box.crop((again := (await self._eyes.current(exact=True)).screen).pixels), box.crop(screen.pixels)):
+            if not np.array_equal(
+                box.crop((again := (await self._eyes.current(exact=True)).screen).pixels), box.crop(screen.pixels)
+            ):
                 yield [element for element in again.elements if element.text and box.holds(element.box.centre)]
                 yield await self._enlarged(box, again, _ENLARGEMENTS[0])
 

@@ -66,8 +66,14 @@ class Repair:
             return None
         action, effect = self.deeds[-1]
         ignored = {"target", "to", "overwrite"}
-        only_answers = is_answer((effect.target or {}).get("content", "")) and not is_answer(str(getattr(wanted, "target", "")))
-        return effect if action.model_dump(exclude=ignored) == wanted.model_dump(exclude=ignored) and not only_answers else None
+        only_answers = is_answer((effect.target or {}).get("content", "")) and not is_answer(
+            str(getattr(wanted, "target", ""))
+        )
+        return (
+            effect
+            if action.model_dump(exclude=ignored) == wanted.model_dump(exclude=ignored) and not only_answers
+            else None
+        )
 
     def __str__(self) -> str:
         did = "; ".join(effect.action for _, effect in self.deeds) or "nothing"
@@ -77,7 +83,9 @@ class Repair:
 class Mender:
     """Only a model that the user has named is shown the screen."""
 
-    def __init__(self, routine: Routine, commits: list[Move], settings: Settings, executor: Executor, limit: int) -> None:
+    def __init__(
+        self, routine: Routine, commits: list[Move], settings: Settings, executor: Executor, limit: int
+    ) -> None:
         self.edited = routine
         """The routine with the repairs worked in."""
         self._routine, self._commits, self._settings, self._executor = routine, commits, settings, executor
@@ -134,7 +142,9 @@ class Mender:
         words = []
         for move in self._commits:
             action, anchor = move.step.do, self._routine.anchor(move.step)
-            label = anchor.label if anchor else action.keys if isinstance(action, Key) else getattr(action, "target", "")
+            label = (
+                anchor.label if anchor else action.keys if isinstance(action, Key) else getattr(action, "target", "")
+            )
             if move is not spared and isinstance(label, str) and not isinstance(action, Type):
                 words.append(fill(label, dict.fromkeys(self._routine.reads, "") | dict(values)))
         return [word for word in words if word.strip() and not is_answer(word)]

@@ -133,7 +133,9 @@ def write_junit(batch: Batch, path: Path) -> None:
             tags[tag := "failure" if result.cause == "wrong" else "error"] += 1
             kind = _JUNIT_TYPES.get(result.cause, "Error")
             ElementTree.SubElement(case, tag, type=kind, message=result.detail).text = result.detail
-        said = [f"{key} = {value}" for key, value in (batch.constants | row.values | result.values).items()] + result.repairs
+        said = [
+            f"{key} = {value}" for key, value in (batch.constants | row.values | result.values).items()
+        ] + result.repairs
         ElementTree.SubElement(case, "system-out").text = "\n".join(said)
     totals = {"tests": len(suite), "failures": tags["failure"], "errors": tags["error"], "skipped": tags["skipped"]}
     for element in (root, suite):

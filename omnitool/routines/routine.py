@@ -146,7 +146,11 @@ class Routine(_Part):
 
     def names_in(self, step: RoutineStep) -> list[str]:
         anchor = self.anchor(step)
-        return [name for text in step.templates() + ([anchor.label, anchor.row] if anchor else []) for name in names_in(text)]
+        return [
+            name
+            for text in step.templates() + ([anchor.label, anchor.row] if anchor else [])
+            for name in names_in(text)
+        ]
 
     def anchor(self, step: RoutineStep) -> Anchor | None:
         target = getattr(step.do, "target", None)
@@ -165,7 +169,9 @@ class Routine(_Part):
         """The values under their parameters' own spelling."""
         params = {name_key(name): name for name in self.params}
         if unknown := [name for name in values if name_key(name) not in params]:
-            raise InputError(f"The routine has no parameter {unknown[0]!r}. It has: {', '.join(self.params) or 'none'}.")
+            raise InputError(
+                f"The routine has no parameter {unknown[0]!r}. It has: {', '.join(self.params) or 'none'}."
+            )
         return {params[name_key(name)]: value for name, value in values.items()}
 
 

@@ -112,7 +112,9 @@ def _header(grid: Grid, columns: Sequence[str]) -> tuple[int, int]:
     return lines[index][0] if lines else 0, index
 
 
-def _table(path: Path, grid: Grid, columns: Sequence[str], separator: str = ",", notices: tuple[str, ...] = ()) -> Table:
+def _table(
+    path: Path, grid: Grid, columns: Sequence[str], separator: str = ",", notices: tuple[str, ...] = ()
+) -> Table:
     index = _header(grid, columns)[1]
     header = tuple(map(_clean, grid[index][1])) if grid else ()
     keys = list(map(_key, header))

@@ -81,8 +81,14 @@ class Script:
         if element and trace.point and element.role == "field" and element.box.height <= _TALL and not action.overwrite:
             now, typed = trace.after.element_at(trace.point), re.split("[\n\t]", action.text)[0]
             was = skeleton(element.text.strip("|"))
-            fields["overwrite"] = not (was and now and was in skeleton(now.text) and skeleton(now.text) != skeleton(typed))
-        if trace.effect.echo in ("differs", "unseen") and not action.enter and not (element and element.role == "field"):
+            fields["overwrite"] = not (
+                was and now and was in skeleton(now.text) and skeleton(now.text) != skeleton(typed)
+            )
+        if (
+            trace.effect.echo in ("differs", "unseen")
+            and not action.enter
+            and not (element and element.role == "field")
+        ):
             extras["read_back"] = False
 
     def _target(self, point: Point, screen: Screen, text_varies: bool) -> str | Point:
@@ -124,6 +130,8 @@ def steady_part(template: str) -> str:
 
 def _is_same(one: Anchor, other: Anchor) -> bool:
     shared = one.neighbours.keys() & other.neighbours.keys()
-    close = all(abs(a - b) <= 6 for text in shared for a, b in zip(one.neighbours[text], other.neighbours[text], strict=True))
+    close = all(
+        abs(a - b) <= 6 for text in shared for a, b in zip(one.neighbours[text], other.neighbours[text], strict=True)
+    )
     same = (one.label, one.role, one.row, one.offset) == (other.label, other.role, other.row, other.offset)
     return one is other or (same and close and len(shared) > len(one.neighbours) / 2 and bool(one.label))

@@ -17,7 +17,7 @@ from omnitool.routines.finding import Found, find
 from omnitool.routines.lookout import Lookout
 from omnitool.routines.moves import Move
 from omnitool.routines.readback import Proofreader
-from omnitool.routines.routine import Routine
+from omnitool.routines.routine import Anchor, Routine
 from omnitool.routines.template import fill
 from omnitool.routines.trail import Trail
 from omnitool.runs.step import Effect
@@ -58,6 +58,8 @@ class Stage:
             return None
         if anchor := self.routine.anchor(move.step):
             return find(screen, anchor, values, self._familiar)
+        if move.step.checked is not None:
+            return find(screen, Anchor(label=target, role="checkbox"), values)
         return Found(find_label(screen, fill(target, values), isinstance(move.step.do, Type | Read)))
 
     def locate_drop(self, move: Move, values: Mapping[str, str], screen: Screen) -> Found | None:
@@ -69,7 +71,9 @@ class Stage:
     ) -> Effect:
         """Targets go as marks on `sight`, so that the executor acts on that very element or not at all."""
         marks: dict[str, Any] = {
-            field: found.point or sight.screen.elements.index(found.element) for field, found in targets.items() if found
+            field: found.point or sight.screen.elements.index(found.element)
+            for field, found in targets.items()
+            if found
         }
         action = action.model_copy(update=marks)
         # What follows tells the executor how long to watch. Only the first action is run.

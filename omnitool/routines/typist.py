@@ -76,7 +76,10 @@ class Typist:
         effect = await self._stage.send(move, first, sight, following, target=found)
         for part in parts[1:]:
             if not effect.surprise:
-                changed, effect = effect.changed, await self._stage.send(move, Type(text=part), await self._stage.look())
+                changed, effect = (
+                    effect.changed,
+                    await self._stage.send(move, Type(text=part), await self._stage.look()),
+                )
                 effect.changed += changed
         return effect
 
@@ -105,7 +108,9 @@ class Typist:
             assert again
             return again.element
 
-        self.entries.append(Entry(move, value, field, after, locate if found and not found.point else None, replaceable))
+        self.entries.append(
+            Entry(move, value, field, after, locate if found and not found.point else None, replaceable)
+        )
         self._stage.typed[move], self.has_focus = field.text, True
 
     def _field(self, move: Move, after: Screen, found: Found | None, effect: Effect) -> Element | None:
@@ -127,8 +132,7 @@ class Typist:
         if not (field := entry.on((sight := await stage.look()).screen)):
             return
         actions: list[Action] = [Key(keys="end"), Key(keys="shift+home")]
-        if field.text and not entry.value:
-            actions.append(Key(keys="backspace"))
+        actions += [Key(keys="backspace")] * bool(field.text)
         actions += [Type(text=part) for part in pieces("{value}", {"value": entry.value}) if part]
         effect = await stage.send(entry.move, Click(target=0), sight, target=Found(field))
         for action in actions:

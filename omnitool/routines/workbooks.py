@@ -65,7 +65,9 @@ def _shown(value: Any, style: str) -> str:
         case bool():
             return str(value).upper()
         case int() | float():
-            return _number(Decimal(f"{value:.15g}") if isinstance(value, float) else Decimal(value), style.split(";")[0])
+            return _number(
+                Decimal(f"{value:.15g}") if isinstance(value, float) else Decimal(value), style.split(";")[0]
+            )
         case datetime() if value.time() != time() and "h" in style.lower():
             return f"{_date(value, re.split(r'[ T]*h', style.lower())[0])} {_shown(value.time(), style)}"
         case date():
@@ -97,7 +99,11 @@ def _number(number: Decimal, style: str) -> str:
 def _date(day: date, style: str) -> str:
     """As the cell's format spells it, if that is in figures and the same on every computer; otherwise as ISO 8601."""
     pattern = re.sub(r'\[[^\]]*\]|[\\"]', "", style.split(";")[0]).strip()
-    if style == _READERS_OWN_DATE or not re.fullmatch(r"(yyyy|yy|mm?|dd?)([./ -]+(yyyy|yy|mm?|dd?)){1,2}|yyyymmdd", pattern):
+    if style == _READERS_OWN_DATE or not re.fullmatch(
+        r"(yyyy|yy|mm?|dd?)([./ -]+(yyyy|yy|mm?|dd?)){1,2}|yyyymmdd", pattern
+    ):
         return f"{day.year:04}-{day.month:02}-{day.day:02}"
     numbers = {"y": day.year, "m": day.month, "d": day.day}
-    return _DATE_PART.sub(lambda part: str(numbers[part[0][0]] % (100 if part[0] == "yy" else 10**4)).zfill(len(part[0])), pattern)
+    return _DATE_PART.sub(
+        lambda part: str(numbers[part[0][0]] % (100 if part[0] == "yy" else 10**4)).zfill(len(part[0])), pattern
+    )
