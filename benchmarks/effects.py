@@ -1,8 +1,8 @@
 """How often the effect check and the read-back of typed text are wrong, judged by the programs' own state.
 
 Seeded actions go to a page in Chromium and to a Tk form, each on an Xvnc, with a blinking caret and a running clock.
-An action is live if it changed a value, a count or a scroll position. One that only moved the focus is counted
-apart: the screen does change, but the program has done nothing.
+An action is live if it changed a value, a count or a scroll position. One that only moved the focus or the selection
+is counted apart: the screen does change, but the program has done nothing.
 
     python -m benchmarks.effects [SEED]
 """
@@ -103,10 +103,10 @@ async def in_chromium(chance: random.Random) -> None:
             pointing: list[Action] = [Click(target=at[name]) for name in (*names[:-1], "remark", "remark")]
             pointing += [Scroll(target=at["list"], direction="up"), Scroll(target=at["list"], direction="down")]
             action = chance.choice(keys if typing and chance.random() < 0.75 else pointing)
-            before = await page.evaluate("[state(), document.activeElement.id]")
+            before = await page.evaluate("[state(), [document.activeElement.id, `${getSelection()}`]]")
             effect = await do(executor, action)
             await asyncio.sleep(1.3 if action == Click(target=at["late"]) else 0.1)
-            after = await page.evaluate("[state(), document.activeElement.id]")
+            after = await page.evaluate("[state(), [document.activeElement.id, `${getSelection()}`]]")
             judge(effect, before[0] != after[0], before[1] != after[1])
 
 

@@ -90,6 +90,8 @@ class _Sheet:
 
     async def _enter_literally(self, cell: str, entry: str) -> str:
         """Typed as a formula's string, whose opening is then taken away: no AutoCorrect or AutoComplete sees it."""
+        if entry.startswith("'") and entry[1:].isascii() and entry[1:].isdigit():  # nothing there to correct
+            return await self._enter(cell, entry)
         typing = [Type(text=entry)] if entry else []
         return await self._enter(cell, '="', Key(keys="f2"), *typing, Key(keys="home"), Key(keys="delete", count=2))
 

@@ -48,8 +48,20 @@ def places_of(phrase: str, screen: Screen) -> list[list[Letter]]:
         if wanted.startswith(char) and not line.letters[start].joins(-1)
         if (place := next(_follow(wanted, line, start, lines), None))
     ]
-    exact = [place for place in places if "".join(letter.char for letter in place) == "".join(phrase.split())]
-    return exact or places
+    spelled = "".join(filter(_fold, phrase))
+    exact = [place for place in places if "".join(letter.char for letter in place) == spelled]
+    # Quotation marks are often misread, so they count only here.
+    ends = phrase.strip()
+    return [
+        [_with_quote(place[0], -1, ends[0]), *place[1:-1], _with_quote(place[-1], 1, ends[-1])]
+        for place in exact or places
+    ]
+
+
+def _with_quote(letter: Letter, step: int, wanted: str) -> Letter:
+    beyond = letter._replace(offset=letter.offset + step)
+    there = 0 <= beyond.offset < len(letter.word.text) and beyond.char in _QUOTES
+    return beyond if there and wanted in _QUOTES else letter
 
 
 def _follow(wanted: str, line: _Line, start: int, lines: list[_Line]) -> Iterator[list[Letter]]:
@@ -63,10 +75,10 @@ def _follow(wanted: str, line: _Line, start: int, lines: list[_Line]) -> Iterato
 
 
 def _continuations(element: Element, lines: list[_Line]) -> Iterator[_Line]:
-    """The next piece of the same line, such as a link; or what may begin the line below."""
+    """The next pieces of the same line, which a link or a highlight splits; or what may begin the line below."""
     box = element.box
     beside = [line for line in lines if line.element.box.shares_row(box) and line.element.box.left > box.centre[0]]
-    yield from sorted(beside, key=lambda line: line.element.box.left)[:1]
+    yield from sorted(beside, key=lambda line: line.element.box.left)[:2]
     for line in lines:
         other = line.element.box
         if box.bottom - box.height // 3 < other.centre[1] < box.bottom + 2.5 * box.height and other.left < box.right:
@@ -81,4 +93,4 @@ def _line(element: Element) -> _Line:
 
 
 def _fold(char: str) -> str:
-    return "'" if char in _QUOTES else skeleton(char)
+    return "" if char in _QUOTES else skeleton(char)

@@ -90,13 +90,18 @@ def _captioned(screen: Screen, label: str) -> _Found | None:
 
 def _beside(screen: Screen, caption: Element) -> Element | None:
     box, texts = caption.box, [e for e in screen.elements if e.text and e is not caption]
-    row = [e for e in texts if e.box.shares_row(box) and e.box.left - box.centre[0] > 0]
-    row = [e for e in row if box.distance(e.box) <= _ROW_REACH * box.height]
+    row = [e for e in texts if _side_by_side(box, e.box) and e.box.left > box.centre[0]]
     below = [e for e in texts if e.box.top > box.centre[1] and abs(e.box.left - box.left) <= box.height]
     below = [e for e in below if box.distance(e.box) <= box.height]
+    if caption.text.endswith((":", "：")):  # with anything beside it, that is the form's next caption
+        below = [e for e in below if not any(o is not e and _side_by_side(e.box, o.box) for o in screen.elements)]
     value = min(row or below, key=lambda element: box.distance(element.box), default=None)
     is_value = value and value.role != "button" and not re.search(r"[:：]$|^\D+[:：] ", value.text)
     return value if is_value else None
+
+
+def _side_by_side(one: Box, other: Box) -> bool:
+    return one.shares_row(other) and one.distance(other) <= _ROW_REACH * one.height
 
 
 def _after_colon(screen: Screen, label: str) -> _Found | None:
