@@ -90,8 +90,11 @@ class View:
         if now not in (self._resized, self._went_blank):
             for region in regions[:_MAX_TICKERS]:
                 self._track(region, now)
-        self._updated.set()
-        self._updated = asyncio.Event()
+        self._wake()
+
+    def note_outage(self) -> None:
+        self.outages += 1
+        self._wake()
 
     def note_input(self) -> None:
         """Changes with input between them are answers to it, not ticks."""
@@ -126,13 +129,17 @@ class View:
 
         A button that flashes and looks as before has changed nothing, so the watch goes on.
         """
-        deadline = monotonic() + patience
+        deadline, outages = monotonic() + patience, self.outages
         while True:
             await self.still(quiet)
             changes = [box for box in self.changes_since(before) if not any(area.covers(box) for area in ignoring)]
-            if changes or monotonic() >= deadline:
+            if changes or monotonic() >= deadline or self.outages != outages:
                 return changes
             await self.next_update(deadline - monotonic())
+
+    def _wake(self) -> None:
+        self._updated.set()
+        self._updated = asyncio.Event()
 
     def _at_rest(self, quiet: float) -> float:
         return max(self.last_motion + quiet + self.lag, self._resized + RESIZE_QUIET_S, self._went_blank + BUSY_LIMIT_S)

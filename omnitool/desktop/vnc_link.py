@@ -102,9 +102,9 @@ class VncLink:
         except BROKEN as error:
             self._problem = _cause(error)
         finally:
-            self._view.outages += 1
             refresher.cancel()
             connection.close()
+            self._view.note_outage()
 
     async def _keep_fresh(self, connection: RfbConnection) -> None:
         await connection.answered.wait()

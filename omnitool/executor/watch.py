@@ -75,7 +75,7 @@ class Watch:
                 changed = await self._view.settle(before, sent + watch - monotonic(), quiet, ignoring=highlight)
         if not changed and (watch == PATIENCE_S or self._view.outages != outages):
             await self._desktop.sync()  # a frozen server also shows no change
-            if self._view.outages != outages and not (changed := self._view.changes_since(before)):
+            if self._view.outages != outages and not (changed := await self._view.settle(before, patience.GLANCE_S)):
                 raise Unsure("the connection to the desktop broke, so the action may or may not have arrived")
         in_field = isinstance(stroke, Click) and over_text and stroke.button == "left"
         self._window_due = sent + PATIENCE_S * (patience.may_open_window(stroke) and not in_field)
