@@ -25,7 +25,7 @@ def main(first: int = 0, count: int = 50) -> None:
             for seed in range(first, first + count):
                 with Xvnc() as server, tempfile.TemporaryDirectory() as folder:
                     trial = kill_and_resume(Form(server), model, parser_url, Path(folder), seed)
-                print(seed, trial, file=sys.stderr, flush=True)
+                print(seed, trial, trial.story * (trial.outcome != "done"), file=sys.stderr, flush=True)
                 totals.update(
                     kills=1,
                     resumed_to_done=int(trial.outcome == "done"),

@@ -6,9 +6,11 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from statistics import median
 from typing import Any
 
+import omnitool
 from tests.support.model_server import HANG, ModelServer, act
 from tests.support.runs import run_on
 from tests.support.x11 import Form, Xvnc
@@ -29,6 +31,9 @@ async def time_stop(form: Form, model: ModelServer, reply: Any, under_way: Calla
         await running
     seconds = time.perf_counter() - start
     await asyncio.sleep(0.2)
+    run = omnitool.read_run(max(Path(folder).iterdir(), key=lambda path: path.stat().st_mtime))
+    if run.outcome != "stopped" or not (run.folder / "final.png").exists():
+        raise SystemExit(f"The run is not on disk as stopped: {run.outcome}, {run.answer}")
     if len(form.details("ButtonPress", "KeyPress")) != len(form.details("ButtonRelease", "KeyRelease")):
         raise SystemExit(f"Something was left held: {form.events}")
     return seconds

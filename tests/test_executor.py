@@ -29,6 +29,8 @@ def mark(seen, text, nth=0):
 
 async def test_a_label_names_the_field_beside_it_and_enter_is_pressed_only_when_told(form, executor):
     await play(executor, write("wrong", target="Name"), write("Köln", target="city"))
+    await play(executor, write("Zoë", target="Name", overwrite=True))
+    assert form.tell("read")["Name"] == "Zoë"
     await play(executor, write("O'Brien", target="Name:", overwrite=True))
     assert form.tell("read") == {"event": "obeyed", "Name": "O'Brien", "City": "Köln"}
     assert form.events == []

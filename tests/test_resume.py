@@ -37,10 +37,10 @@ def logged(form, event):
     return any(entry["event"] == event for entry in form.log)
 
 
-@pytest.mark.parametrize("seed", [1, 3])
+@pytest.mark.parametrize("seed", [1, 5])
 def test_after_kill_9_every_action_is_done_once(form, model, parser_url, tmp_path, seed):
     trial = kill_and_resume(form, model, parser_url, tmp_path / "runs", seed)
-    assert (trial.outcome, trial.times) == ("done", dict.fromkeys(DEEDS, 1))
+    assert (trial.outcome, trial.times) == ("done", dict.fromkeys(DEEDS, 1)), trial.story
 
 
 async def test_an_action_whose_result_is_unknown_is_sent_again_only_by_a_persons_leave(form, model):

@@ -6,6 +6,7 @@ from omnitool.actions import AskUser, Type
 from omnitool.desktop.changes import changed_regions
 from omnitool.errors import InputError
 from omnitool.executor.executor import Executor
+from omnitool.executor.gestures import reclaim_pointer
 from omnitool.executor.masking import EARLIER
 from omnitool.executor.secrets import PLACEHOLDER
 from omnitool.images import decode_image
@@ -17,6 +18,8 @@ async def pick_up(run: Run, executor: Executor) -> None:
     tried = [pair for step in run.steps for pair in zip(step.actions, step.effects, strict=False)]
     for action, effect in tried:
         executor.doubts.note(action, effect)
+    if not executor.oversight.dry_run:
+        await reclaim_pointer(executor.desktop, next((e.point for _, e in reversed(tried) if e.point), None))
     masker, view = executor.eyes.masker, executor.eyes.view
     was_told_one = any(isinstance(action, AskUser) and action.secret for action, _ in tried)
     if not run.steps or not (masker.needed or was_told_one):

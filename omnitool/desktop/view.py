@@ -90,11 +90,11 @@ class View:
         if now not in (self._resized, self._went_blank):
             for region in regions[:_MAX_TICKERS]:
                 self._track(region, now)
-        self._wake()
+        self._announce()
 
     def note_outage(self) -> None:
         self.outages += 1
-        self._wake()
+        self._announce()
 
     def note_input(self) -> None:
         """Changes with input between them are answers to it, not ticks."""
@@ -137,7 +137,7 @@ class View:
                 return changes
             await self.next_update(deadline - monotonic())
 
-    def _wake(self) -> None:
+    def _announce(self) -> None:
         self._updated.set()
         self._updated = asyncio.Event()
 

@@ -7,7 +7,7 @@ from time import monotonic
 from omnitool.actions import Click, Drag, Hold, Input, Key, Scroll, Type
 from omnitool.desktop.base import Desktop
 from omnitool.desktop.view import Frame, slowness
-from omnitool.errors import OmnitoolError, Stopped
+from omnitool.errors import OmnitoolError, Stopped, Surprise
 from omnitool.keys import parse_chord
 from omnitool.screen import Box, Point
 
@@ -30,6 +30,16 @@ async def approach(desktop: Desktop, point: Point, keys_follow: bool = False) ->
         near = Box(*point, *point).grown(_HIGHLIGHT_REACH)
         while not desktop.view.changes_since(before, near) and (left := deadline - monotonic()) > 0:
             await desktop.view.next_update(left)
+
+
+async def reclaim_pointer(desktop: Desktop, point: Point | None) -> None:
+    """On a new connection, Xvnc paints the pointer over what lies under it until it is moved."""
+    if point and Box.of(desktop.view.pixels).holds(point):
+        before = desktop.view.frame()
+        with suppress(Surprise):
+            await desktop.move((max(point[0] - 1, 0), point[1]))
+            await desktop.move(point)
+        await desktop.view.settle(before, _FOCUS_S * slowness())
 
 
 async def leaves_with_pointer(desktop: Desktop, area: Box, unlit: Frame) -> bool:
@@ -67,7 +77,7 @@ async def perform(desktop: Desktop, action: Input, drop_at: Point | None) -> Non
         case Type():
             if action.overwrite:
                 await desktop.press(("ctrl", "a"))
-                if not action.text:
+                if not (action.text and action.text.isascii()):  # a paste does not replace the selection in Tk
                     await desktop.press(("backspace",))
             await desktop.type(action.text)
         case Key():

@@ -64,7 +64,9 @@ class Guard:
                     return Risk(Tier.CONFIRM, "; ".join(filter(None, (risk.reason, reason))))
         return risk
 
-    async def clear(self, words: str, risks: list[Risk], sight: Sight, point: Point | None, on_screen: bool) -> bool:
+    async def clear(
+        self, words: str, risks: list[Risk], sight: Sight, point: Point | None = None, on_screen: bool = True
+    ) -> bool:
         """Return once the stroke may be sent, and tell whether that took a person."""
         if forbidden := next((risk for risk in risks if risk.tier is Tier.FORBIDDEN), None):
             raise Blocked("forbidden", f"the user has forbidden this: {forbidden.reason}")

@@ -91,7 +91,8 @@ def control_beside(screen: Screen, caption: Element, for_typing: bool = True) ->
 def caption_of(field: Element, screen: Screen) -> str:
     """What a field is called: by the program, by the text beside it, or else by the hint that it shows."""
     nearest = sorted((e for e in screen.elements if e.text and e is not field), key=lambda e: e.box.distance(field.box))
-    captions = (text.text for text in nearest[:8] if control_beside(screen, text) == field)
+    in_row = [text for text in nearest if text.box.shares_row(field.box) and text.box.left < field.box.left]
+    captions = (text.text for text in in_row[:1] + nearest[:8] if control_beside(screen, text) == field)
     return field.label or next(captions, field.text)
 
 

@@ -155,7 +155,7 @@ class Strokes:
         with suppress(ParserError):  # the stroke has arrived, which must be recorded whatever happens next
             after = (await self.eyes.current()).screen
             if typed:
-                turn.effect.echo, holders = effects.read_back(typed, after, changed)
+                turn.effect.echo, holders = effects.read_back(typed, after, changed, before.screen)
                 if PLACEHOLDER.search(typed) and changed:
                     turn.effect.echo, holders = "unreadable", []
                 words = effects.echo_in_words(turn.effect.echo, holders)

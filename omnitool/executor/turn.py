@@ -49,7 +49,7 @@ class Turn:
         if not self.begun:
             known = self.effect.model_dump(mode="json", include={"point", "target", "wording", "before"})
             entry = {"event": "intent", "index": self.index, "action": self.action.model_dump(mode="json")}
-            self.record.journal(entry | known)
+            self.record.journal(entry | known | {"words": self.effect.action})
         self.begun, self.targets.untouched = True, False
 
     def report(self, words: str) -> None:

@@ -75,7 +75,9 @@ class Watch:
                 changed = await self._view.settle(before, sent + watch - monotonic(), quiet, ignoring=highlight)
         if not changed and (watch == PATIENCE_S or self._view.outages != outages):
             await self._desktop.sync()  # a frozen server also shows no change
-            if self._view.outages != outages and not (changed := await self._view.settle(before, patience.GLANCE_S)):
+        if not changed and self._view.outages != outages:
+            await gestures.reclaim_pointer(self._desktop, self._desktop.pointer)
+            if not (changed := await self._view.settle(before, 0, patience.GLANCE_S)):
                 raise Unsure("the connection to the desktop broke, so the action may or may not have arrived")
         in_field = isinstance(stroke, Click) and over_text and stroke.button == "left"
         self._window_due = sent + PATIENCE_S * (patience.may_open_window(stroke) and not in_field)

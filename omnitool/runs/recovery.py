@@ -44,7 +44,8 @@ def recover_effects(folder: Path, step: Step) -> list[Effect]:
             effects[entry["index"]] = Effect.model_validate(entry)
         else:
             unknown = isinstance(action, Deed)
-            told = {"action": describe(action), "result": UNKNOWN if unknown else "cut off", "unknown": unknown}
+            words = entry.get("words") or describe(action)
+            told = {"action": words, "result": UNKNOWN if unknown else "cut off", "unknown": unknown}
             effects[entry["index"]] = Effect.model_validate(entry | told | {"surprise": True})
     return [effects[index] for index in sorted(effects)]
 

@@ -92,7 +92,8 @@ async def _note_restart(record: RunWriter, desktop: Desktop) -> None:
 
 def _save_final_screen(record: RunWriter, executor: Executor) -> None:
     eyes = executor.eyes
-    if not eyes.masker.needed:
-        record.save_final_screen(eyes.view.pixels)
-    elif eyes.last:  # a picture that has not been searched for secrets is never saved
-        record.save_final_screen(eyes.last.screen.pixels)
+    with suppress(StorageError):  # it must not take the place of the run's own ending
+        if not eyes.masker.needed:
+            record.save_final_screen(eyes.view.pixels)
+        elif eyes.last:  # a picture that has not been searched for secrets is never saved
+            record.save_final_screen(eyes.last.screen.pixels)

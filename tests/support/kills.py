@@ -6,7 +6,7 @@ import re
 import subprocess
 import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from PIL import Image
 
@@ -15,6 +15,7 @@ from omnitool import api
 from omnitool.executor.person import Control
 from tests.support.commands import OMNITOOL
 from tests.support.model_server import act, click, done, write
+from tests.support.runs import story
 from tests.support.x11 import wait_for
 
 # Bravo and Delta show nothing when pressed.
@@ -35,6 +36,7 @@ class Trial:
     times: dict
     unknown: bool
     asked: int
+    story: str = field(repr=False)
 
 
 def careless(prompt):
@@ -85,4 +87,4 @@ def kill_and_resume(form, model, parser_url, run_folder, seed):
         run = asyncio.run(api.resume_async(run.folder, control=Control(clerk)))
     assert omnitool.read_run(run.folder) == run
     unknown = any(effect.unknown for step in run.steps for effect in step.effects)
-    return Trial(run.outcome, times_done(form), unknown, clerk.asked)
+    return Trial(run.outcome, times_done(form), unknown, clerk.asked, story(run))
