@@ -36,10 +36,10 @@ async def reclaim_pointer(desktop: Desktop, point: Point | None) -> None:
     """On a new connection, Xvnc paints the pointer over what lies under it until it is moved."""
     if point and Box.of(desktop.view.pixels).holds(point):
         before = desktop.view.frame()
-        with suppress(Surprise):
-            await desktop.move((max(point[0] - 1, 0), point[1]))
+        with suppress(Surprise):  # QEMU may have no tablet yet
+            await desktop.move((abs(point[0] - 1), point[1]))
+            await desktop.view.settle(before, _FOCUS_S * slowness())  # or the two moves are merged into none
             await desktop.move(point)
-        await desktop.view.settle(before, _FOCUS_S * slowness())
 
 
 async def leaves_with_pointer(desktop: Desktop, area: Box, unlit: Frame) -> bool:
