@@ -49,6 +49,9 @@ async def do_task(task: str, steps: str, home: Path, pixels_only: bool) -> Count
         desktop.guest = None if pixels_only else helper
         executor = Executor(desktop, wiring.make_parser(settings), oversight=Oversight(control=control))
         for step in steps.strip().replace("\n", " | ").split(" | "):
+            if step == "pause":  # Chromium ignores a click on a dialog that has only just come
+                await asyncio.sleep(1)
+                continue
             action, risky = action_of(step.removeprefix("! ")), step.startswith("!")
             if isinstance(action, Open):  # only sets the scene
                 await bring_up(helper, action)

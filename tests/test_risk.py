@@ -169,6 +169,11 @@ def test_a_dialog_beside_the_one_in_front_does_not_count():
     assert word_of(picture.key("enter")) == "delete"
 
 
+def test_a_click_beside_a_dialog_does_not_take_enter_from_it():
+    picture = Picture().dialog("Delete it?", "OK", "Cancel").field(600, 400)
+    assert word_of(picture.key("enter", window=Box(100, 100, 521, 281), focus=(610, 410))) == "delete"
+
+
 def test_a_message_above_a_bar_of_buttons_counts():
     picture = Picture().panel(0, 0, 999, 599, fill=BLUE).panel(100, 100, 500, 260, fill=WHITE)
     picture.panel(101, 200, 499, 259, outline=None).text("Delete it?", 120, 130).button("Yes", 300, 222)

@@ -71,7 +71,8 @@ def dialogs(move: Move) -> list[Dialog]:
     point = place.centre if place else move.focus
     latest = dialogs_in(move, move.window) if move.window else []
     if point:
-        return [dialog for dialog in latest or dialogs_in(move, move.screen.box) if dialog.box.holds(point)]
+        modal = [dialog for dialog in latest if not dialog.is_page]  # a click beside it may have been ignored
+        return modal or [dialog for dialog in latest or dialogs_in(move, move.screen.box) if dialog.box.holds(point)]
     return latest if latest or move.in_text else dialogs_in(move, move.screen.box)
 
 

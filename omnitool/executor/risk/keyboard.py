@@ -98,7 +98,7 @@ def _activate(move: Move, key: str, held: set[str] | None = None) -> list[Trigge
         return triggers + _buttons(move, focus.front(move), _SUBMITS, with_icons=True)
     if place:
         return triggers + ([] if "shift" in held and place.height > 50 else _submit(move, place))
-    if move.focus and not dialogs:
+    if move.focus and not any(dialog.box.holds(move.focus) for dialog in dialogs):
         clicked = pointer.control_at(move.screen, move.focus)
         if not clicked:
             return triggers + _buttons(
