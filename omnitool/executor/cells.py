@@ -101,7 +101,8 @@ class _Sheet:
         landed = await self._send(Type(text=opening))
         bar = self._grid.name_box._replace(right=before.box.right)
         if not await self._until(lambda now: bool((bar.crop(now.pixels) != bar.crop(before.pixels)).any())):
-            raise Surprise(f"{cell} cannot be edited: {landed.words}")
+            now = (await self._strokes.eyes.current()).screen
+            raise Surprise(f"{cell} cannot be edited: {effects.in_words(before, now, landed.changed)}")
         for stroke in rest:
             await self._send(stroke)
         self._typed = self._grid.formula((await self._strokes.eyes.current()).screen)

@@ -13,7 +13,7 @@ from omnitool.screen import Box, Element, Pixels, Screen
 
 ADDRESS = re.compile(r"([A-Za-z]{1,3})([1-9]\d{0,6})")
 # A reader of pixels takes column I for l or 1, and O for 0.
-_SELECTION = re.compile(r"[A-Zl|01][A-Z]{0,2} ?[\dlO]{1,7}(:[A-Z]{1,3}\d{1,7})?")
+_SELECTION = re.compile(r"[A-Zl|01][A-Z]{0,2} ?[\dlIO|]{1,7}(:[A-Z]{1,3}\d{1,7})?")
 _HEADER = re.compile(r"[A-Z]{1,3}")
 _HEADERS_AS_PROOF = 3
 _HEADER_REACH = 3  # in heights of the Name Box
@@ -29,7 +29,7 @@ class Grid:
     @classmethod
     def all_on(cls, screen: Screen) -> list[Self]:
         """A form's field can hold "A4" too, so a Name Box counts only right above a row of column letters."""
-        found = (e.box for e in screen.elements if _SELECTION.fullmatch(e.value or e.text) and not e.text.isalpha())
+        found = (e.box for e in screen.elements if _SELECTION.fullmatch(e.value or e.text))
         grids = [cls(box, headers) for box in found if (headers := _headers_below(box, screen))]
         # The formula bar, on the same row, may hold something that looks like an address.
         return [
