@@ -1,5 +1,6 @@
 """What the helper's parts share."""
 
+import re
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -24,11 +25,12 @@ def node(role: str, box: Edges, name: str, value: str, **states: bool) -> Node:
     return {"role": role, "box": box, "name": name, "value": value, "states": [key for key in states if states[key]]}
 
 
-def pick(wanted: str, names: Iterable[str], kind: str) -> int:
+def pick(wanted: str, names: Iterable[str], kind: str, within_words: bool = True) -> int:
     """The index of the one name that is, or else holds, the wanted text."""
     names, text = list(names), wanted.strip().casefold()
     found = [index for index, name in enumerate(names) if name.casefold() == text]
-    found = found or [index for index, name in enumerate(names) if text and text in name.casefold()]
+    part = re.compile(("" if within_words else "(?<![a-z])") + re.escape(text))
+    found = found or [index for index, name in enumerate(names) if text and part.search(name.casefold())]
     if len(found) == 1:
         return found[0]
     choices = ", ".join(f'"{names[index]}"' for index in (found or range(len(names)))[:30]) or "none"

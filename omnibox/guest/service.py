@@ -114,7 +114,7 @@ class Service:
                 raise Refusal(f"{name} was not opened: only these kinds of file are: {_DOCUMENTS}")
             system.show(document, self._viewers.get(document.suffix.lower()))
             return document.name
-        chosen = list(programs)[pick(name, programs, "program or document")]
+        chosen = list(programs)[pick(name, programs, "program or document", within_words=False)]  # sh is no Spreadsheet
         system.start(programs[chosen])
         return chosen
 

@@ -11,6 +11,7 @@ from omnitool.errors import Surprise
 from omnitool.executor.eyes import Eyes
 from omnitool.executor.grid import ADDRESS, Grid
 from omnitool.executor.labels import find_label, plain, skeleton
+from omnitool.executor.phrases import without_strays
 from omnitool.executor.turn import Turn
 from omnitool.screen import CHOICE_ROLES, VALUE_ROLES, Box, Element, Screen
 
@@ -32,7 +33,7 @@ async def read(eyes: Eyes, turn: Turn, action: Read) -> None:
         if not (element := screen.element_at(spot.point)):
             raise Surprise(f"there is nothing to read at {list(spot.point)}")
         found = (isinstance(target, str) and _captioned(screen, target)) or _Found(element, element.box)
-    element, effect = found.element, turn.effect
+    element, effect = without_strays(found.element), turn.effect
     effect.point, effect.target = element.box.centre, element.to_wire(screen.box)
     effect.value = _value(element)
     effect.before = await turn.record.keep(screen.pixels, "before", turn.index)
@@ -109,9 +110,9 @@ def _after_colon(screen: Screen, label: str) -> _Found | None:
     caption = r"\s*".join(map(re.escape, plain(label).split()))
     pattern = re.compile(rf"{caption}(?:\s*[:：=]\s*|\s+(?=[-+$€£¥]?\d))(\S.*)", re.IGNORECASE)
     found = [
-        _Found(replace(element, text=match[1], value=""), element.box)
+        _Found(replace(element, text=match[1], value="", words=()), element.box)
         for element in screen.elements
-        if (match := pattern.fullmatch(element.text))
+        if (match := pattern.fullmatch(without_strays(element).text))
     ]
     if len(found) > 1:
         choices = ", ".join(f'"{one.element.text}" at {list(one.shown.centre)}' for one in found[:8])
