@@ -128,6 +128,7 @@ def test_saved_keys_are_private_and_tied_to_their_address():
         "sk-for-one",
         None,
     ]
+    assert key_for(model="openai:x", base_url="localhost:1") is None
     assert [each.name for each in providers() if each.has_key] == ["openai"]
     assert KEY not in repr([providers(), chosen(), main_endpoint(chosen())])
     save_key("openai", None)
@@ -137,6 +138,7 @@ def test_saved_keys_are_private_and_tied_to_their_address():
 def test_saved_settings_are_checked_and_lie_under_the_environment(monkeypatch):
     save_settings(model="compatible:a", base_url="localhost:1/v1", max_steps=7, forbid="pay, send", price="1/2")
     assert (Settings.load().max_steps, Settings.load().forbid) == (7, ("pay", "send"))
+    assert Settings.load(forbid="wipe").forbid == ("pay", "send", "wipe")
     monkeypatch.setenv("OMNITOOL_MAX_STEPS", "8")
     assert (Settings.load().max_steps, Settings.load(max_steps=9).max_steps) == (8, 9)
     for bad in ({"api_key": KEY}, {"max_seconds": -1}, {"colour": "red"}):

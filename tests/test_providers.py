@@ -97,7 +97,7 @@ async def test_no_answer_a_wrong_answer_and_a_redirect(provider, name):
     moved = Http(307, "", {"Location": f"{elsewhere.url}/chat/completions"})
     server = provider(name, Http(200, "<html>"), moved, HANG)
     async with session(server, model_retries=0) as run:
-        for cause in ("HTTP 500" if name == "dashscope" else "check that --base-url", "HTTP 307"):
+        for cause in ("check that --base-url", "HTTP 307"):
             with pytest.raises(ModelError, match=cause):
                 await run.step()
     assert not elsewhere.headers

@@ -32,7 +32,7 @@ _ORCHESTRATED = """{"ledger": {
 
 - "ledger" judges the screen as it is now, before this reply's actions. Keep each reason to a few words. On step 1 \
 it is null.
-- Give "plan" on step 1, and later only to replace it; otherwise it is null. "plan_step" is the goal that these \
+- Give "plan" on step 1, and later only to replace it; otherwise it is []. "plan_step" is the goal that these \
 actions work on, from 1."""
 _PLAIN = """{"reasoning": "what you see and what you will do, in a sentence or two", "actions": [...]}
 """

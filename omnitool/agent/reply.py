@@ -136,6 +136,8 @@ def action_schemas(marks: bool) -> dict[str, Schema]:
 def reply_schema(marks: bool, orchestrated: bool) -> Schema:
     schema = Reply.model_json_schema()
     fields = {name: field for name, field in schema["properties"].items() if orchestrated or name not in _ORCHESTRATION}
+    if orchestrated:
+        fields["plan"] = {"type": "array", "items": _TEXT}
     fields["actions"] = {"type": "array", "items": {"anyOf": [*action_schemas(marks).values()]}}
     for name, kind in (("Verdict", "boolean"), ("Instruction", "string")):  # providers limit the number of unions
         schema["$defs"][name]["properties"]["answer"] = {"type": kind}

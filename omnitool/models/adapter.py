@@ -10,7 +10,7 @@ from omnitool.errors import ModelError, OmnitoolError
 from omnitool.models.base import Completion, Message, Meter, Usage
 from omnitool.models.endpoint import Endpoint
 from omnitool.models.pictures import as_base64, resize, size_of
-from omnitool.models.transport import without_key
+from omnitool.models.transport import last_answer, without_key
 from omnitool.screen import Pixels
 
 Json = dict[str, Any]
@@ -111,6 +111,7 @@ class Adapter(ABC):
         while True:
             wanted = self._extras(schema) | more
             extras = {name: value for name, value in wanted.items() if name not in self._refused | suspected}
+            last_answer.set(None)
             try:
                 completion = await send(extras)
             except OmnitoolError:
@@ -130,19 +131,18 @@ class Adapter(ABC):
             self._meter.add_usage(usage)
 
     def _explain(self, error: Exception) -> ModelError:
-        endpoint, status = self.endpoint, getattr(error, "status_code", None)
+        endpoint, answer, kind = self.endpoint, last_answer.get(), type(error).__name__
         if isinstance(error.__cause__, OmnitoolError):  # the record could not be written
             raise error.__cause__
-        if isinstance(status, int) and status >= 300 and "Status" in "".join(k.__name__ for k in type(error).__mro__):
-            return refusal(endpoint, status, getattr(getattr(error, "response", None), "text", None) or str(error))
-        kind = type(error).__name__
+        if answer and answer[0] >= 300:
+            return refusal(endpoint, *answer)
         if "Timeout" in kind:
             problem = f"did not answer within {endpoint.options.model_timeout:g} s (--model-timeout)"
         elif "Connection" in kind:
             problem = f"cannot be reached: {error.__cause__ or error}"
-        elif isinstance(error, AttributeError | LookupError | TypeError | ValueError) or "Validation" in kind:
+        elif answer:
             ending = endpoint.preset.path or "/v1"
-            problem = f"does not answer as {endpoint.preset.name} should; check that --base-url ends in {ending}"
+            problem = f"gave no usable answer; check that --base-url ends in {ending}. It sent: {answer[1][:1000]}"
         else:
             problem = f"cannot be called: {error}"
         return ModelError(f"{server_of(endpoint)} {without_key(problem, endpoint.key)[:300]}")

@@ -35,10 +35,10 @@ class ChatCompletions(Adapter):
         choice, usage = response.choices[0], response.usage
         cached = getattr(getattr(usage, "prompt_tokens_details", None), "cached_tokens", 0)
         sent, received = (getattr(usage, name, None) for name in self._counts)
-        counts = (sent, received) if sent else (None, None)  # some write 0 for what they do not know
         content = choice.message.content
         text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content or ())
-        return Completion(text, usage_of(self.endpoint, *counts, cached), cut_off=choice.finish_reason == "length")
+        used = usage_of(self.endpoint, sent or None, received if sent else None, cached)  # some write 0 for unknown
+        return Completion(text, used, cut_off=choice.finish_reason == "length")
 
     async def _create(self, turns: list[Json], parameters: Json) -> Any:
         return await self._client.chat.completions.create(model=self.endpoint.name, messages=turns, **parameters)

@@ -94,7 +94,7 @@ def endpoint(
         raise InputError(f"{spec} needs {flag}, such as {example}")
     found, given = keys.find_key(preset, url), given_key.get_secret_value() if given_key else None
     key = found or given if base_url and keys.is_own(preset, url) else given or found
-    own = preset.key_variable and keys.may_get_own_key(preset, url)
+    own = preset.key_variable and keys.may_get_variable(preset, url)
     saving = f"`omnitool key {preset.name}{f' --base-url {url}' * bool(base_url)}`"
     place = (variable if key and key == given else preset.key_variable if own else variable) or saving
     if not key and ((preset.needs_key and keys.is_own(preset, url)) or (preset.in_a_cloud and not own)):

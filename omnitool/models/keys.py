@@ -36,16 +36,16 @@ def is_own(preset: Preset, url: str) -> bool:
     return parts.scheme == "https" and any(f".{parts.hostname}".endswith(f".{host}") for host in preset.hosts)
 
 
-def may_get_own_key(preset: Preset, url: str) -> bool:
-    """A tunnel or a proxy on this machine counts, if it was named for this provider."""
+def may_get_variable(preset: Preset, url: str) -> bool:
+    """The key in the provider's variable also goes to a tunnel or a proxy on this machine that was named for it."""
     return is_own(preset, url) or is_loopback(urlsplit(url).hostname)
 
 
 def find_key(preset: Preset, url: str) -> str | None:
-    stored = saved.read("keys")
-    key = None if (slot := _slot(preset, url)) == preset.name else stored.get(slot)
-    if not key and may_get_own_key(preset, url):
-        key = os.environ.get(preset.key_variable, "").strip() or stored.get(preset.name)
+    """A saved key goes only where it was saved for."""
+    stored = saved.read("keys").get(_slot(preset, url))
+    variable = os.environ.get(preset.key_variable, "").strip() if may_get_variable(preset, url) else None
+    key = variable or stored if is_own(preset, url) else stored or variable
     return checked(str(key), f"The key for {preset.title}") if key else None
 
 

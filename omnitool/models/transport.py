@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextvars import ContextVar
 from time import monotonic, time
 from types import ModuleType
 from typing import Any
@@ -16,6 +17,8 @@ _PLAIN_HEADERS |= {"x-stainless-raw-response"}  # an SDK reads this one back fro
 _PLAIN_HEADERS |= {"anthropic-version", "anthropic-beta"}
 _PICTURE = re.compile(r"(?:data:image/\w+;base64,)?/9j/[A-Za-z0-9+/=]{200,}")
 _LONGEST_BODY = 2_000_000
+last_answer: ContextVar[tuple[int, str] | None] = ContextVar("last_answer", default=None)
+"""The status and body of this task's latest attempt, which the SDKs' errors each tell differently, or wrongly."""
 
 
 def without_key(text: str, key: str | None) -> str:
@@ -35,12 +38,15 @@ def http_client(library: ModuleType, endpoint: Endpoint, meter: Meter | None) ->
         async def send(self, request: Any, **options: Any) -> Any:
             if not at_home:
                 _strip(request.headers, endpoint)
+            request.headers.pop("x-dashscope-sdk-session-id", None)  # telemetry
+            last_answer.set(None)
             began, outcome = monotonic(), dict[str, Any]()
             token = request.headers.get("authorization", "").removeprefix("Bearer ")
             try:
                 # A redirect would take the key and the screenshot somewhere else.
                 response = await super().send(request, **options | {"follow_redirects": False})
                 await response.aread()
+                last_answer.set((response.status_code, response.text))
                 outcome = {"status": response.status_code, "response": _readable(response.text, endpoint.key or token)}
                 return response
             except BaseException as error:

@@ -60,6 +60,8 @@ def saved_settings() -> dict[str, Any]:
 def save_settings(**changes: Any) -> dict[str, Any]:
     """Make these the defaults, and return all that is saved. None removes one."""
     for name, value in changes.items():
+        if name not in Settings.model_fields and name not in saved_settings():
+            raise InputError(f"There is no setting called {name}.")
         if value is not None and name in Settings.model_fields and Settings.model_fields[name].exclude:
             raise InputError(f"{name} is a secret, and is not saved with the settings.")
     merged = layers.overlay(saved_settings(), {name: None if value == "" else value for name, value in changes.items()})

@@ -22,6 +22,10 @@ _TIES: tuple[tuple[str, Callable[[str], str], tuple[str, ...]], ...] = (
 )
 
 
+def _many(words: Any) -> Any:
+    return words if isinstance(words, list | tuple) else [words]
+
+
 def overlay(lower: Mapping[str, Any], higher: Mapping[str, Any]) -> dict[str, Any]:
     """What is dropped is there as None."""
     merged = dict(lower)
@@ -35,6 +39,9 @@ def overlay(lower: Mapping[str, Any], higher: Mapping[str, Any]) -> dict[str, An
 
 def stack(saved: Mapping[str, Any], environment: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     merged = overlay(overlay(saved, environment), given)
+    for name in ("confirm", "forbid"):  # naming one more word must not lift a saved guard
+        if saved.get(name) and merged[name] != saved[name]:
+            merged[name] = [*_many(saved[name]), *_many(merged[name])]
     if not merged.get("base_url") and "api_key" not in given:
         merged["api_key"] = None  # OMNITOOL_API_KEY is for the server at --base-url, and for no provider
     return merged

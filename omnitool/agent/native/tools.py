@@ -30,7 +30,7 @@ _ALWAYS = {
     "read": f"Returns a value on the screen to the user, with its picture as evidence. {_TARGET}",
     "note": "Keeps a fact for all later turns.",
     "expect": "Waits until a text is on the screen, and stops the turn's later calls if it does not come.",
-    "select_text": "Selects `text`, or from its start to the end of `to`.",
+    "select_text": "Selects `text`, or from its start to the end of `to`. `nth` picks one of several places.",
     "set_cells": "Fills cells such as B2 in the spreadsheet in front. A string stays text, so give a number as one.",
 }
 _PLAN = {
