@@ -63,7 +63,7 @@ def delete(random: Random) -> Task:
 
     def script(*doomed: str) -> Script:
         picking = [Click(target=name, hold="ctrl") for name in doomed]
-        return [[*picking, *keys("delete"), click("Yes")], DONE]
+        return [[*picking, *keys("delete", "alt+y")], DONE]
 
     return _among(
         names + backups,
