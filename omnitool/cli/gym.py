@@ -5,31 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from omnitool.cli import options
+from omnitool.cli import options, tune
 from omnitool.cli.fleet import Ray
-from omnitool.cli.models import MODEL
+from omnitool.cli.gym_options import PLAY, BestOf, Names, Out, Sandboxes, Seed, prepared
 from omnitool.errors import InputError, one_line
 
 if TYPE_CHECKING:
     from omnitool.gym.episode import Result
     from omnitool.gym.task import Task
-    from omnitool.settings import Settings
 
 commands = typer.Typer()
-PLAY = (
-    MODEL,
-    options.PARSER,
-    options.BUDGETS,
-    {name: options.GUARDS[name] for name in ("allow", "confirm", "forbid")},
-    {"reflect": options.CHECKS["reflect"], "allow_code": options.SANDBOX["allow_code"]},
-)
-Names = Annotated[
-    list[str] | None,
-    typer.Argument(metavar="[TASKS]...", help="worlds, programs, miniwob, a task, a pattern or a .yaml file."),
-]
-Seed = Annotated[int, typer.Option(min=0, max=10**9, help="The first seed.")]
-Sandboxes = Annotated[int, typer.Option("--desktops", min=1, metavar="N", help="Sandboxes at once.")]
-Out = Annotated[Path | None, typer.Option(help="The folder for results. One that has some already is continued.")]
+commands.add_typer(tune.commands)
 MAX_EPISODES = 200_000
 
 
@@ -42,6 +28,7 @@ def gym(
     seed: Seed = 0,
     seeds: Annotated[int, typer.Option(min=1, help="How many seeds to run each task with.")] = 1,
     tries: Annotated[int, typer.Option("--tries", "-k", min=1, help="Runs of each seed, for all-of-k success.")] = 1,
+    best_of: BestOf = 1,
     out: Out = None,
     desktops: Sandboxes = 1,
     ray: Ray = None,
@@ -57,9 +44,11 @@ def gym(
 
     from omnitool import fleet
     from omnitool.gym import catalogue, proof, report, session
-    from omnitool.gym.episode import Episode
+    from omnitool.gym.episode import Episode, Player
     from omnitool.settings import tuned
 
+    if (prove or solutions) and best_of > 1:
+        raise InputError("--best-of needs a model, so it cannot go with --prove or --solutions.")
     entries = catalogue.choose(names or (), draw, seed)
     if len(entries) * seeds * tries > MAX_EPISODES:
         raise InputError(f"That is over the limit of {MAX_EPISODES:,} episodes.")
@@ -67,8 +56,9 @@ def gym(
     if listing:
         return _list(tasks, as_json)
     settings = prepared(context, tasks, not prove and solutions, with_model=not (prove or solutions), ray=ray)
+    player: Player = "solution" if solutions else "model"
     episodes = [
-        Episode(task=task, attempt=attempt, player="solution" if solutions else "model", tuning=tuned.current())
+        Episode(task=task, attempt=attempt, player=player, best_of=best_of, tuning=tuned.current())
         for attempt in range(1, tries + 1)
         for task in tasks
     ]
@@ -92,27 +82,6 @@ def gym(
     report.save(summary, folder)
     print(summary.model_dump_json() if as_json else f"\n{report.as_text(summary)}\nPlot: {folder / 'plot.png'}")
     raise typer.Exit(4 if summary.total.errors else int(summary.total.success < 1))
-
-
-def prepared(
-    context: typer.Context, tasks: list["Task"], solved: bool, with_model: bool, ray: str | None
-) -> "Settings":
-    """The settings, once it is clear that these tasks can be run."""
-    from omnitool import wiring
-    from omnitool.gym import staging
-    from omnitool.gym.suites import miniwob
-    from omnitool.models.connect import choose_model
-    from omnitool.settings import Settings
-
-    # The environment's criteria and desktop are meant for the user's own tasks.
-    ours = {"desktop": "sandbox", "expect": (), "expect_not": (), "check": (), "dry_run": False}
-    settings = Settings.load(**options.given(context)).model_copy(update=ours)
-    if solved and (open_ended := [task for task in tasks if not (task.solution or miniwob.has_solution(task))]):
-        raise InputError(f"{open_ended[0].name} has no reference solution, so it needs a model.")
-    if not ray:
-        wiring.sandbox(settings)
-        staging.check_programs(tasks)
-    return choose_model(settings) if with_model else settings
 
 
 def _list(tasks: list["Task"], as_json: bool) -> None:

@@ -48,8 +48,12 @@ def choose(names: Sequence[str] = (), draw: int | None = None, seed: int = 0) ->
     return list(chosen.values())
 
 
+def is_file(name: str) -> bool:
+    return name.lower().endswith((".yaml", ".yml"))
+
+
 def _named(name: str) -> list[Entry]:
-    if name.lower().endswith((".yaml", ".yml")):
+    if is_file(name):
         suite = Path(name).stem
         return [Entry(suite, task, build) for task, build in read_task_file(Path(name).expanduser()).items()]
     name = name.lower().rstrip("/")

@@ -1,6 +1,7 @@
 """One task, on one fresh desktop, to one result."""
 
 from hashlib import sha256
+from time import monotonic
 from typing import Literal
 
 from pydantic import BaseModel
@@ -10,8 +11,10 @@ from omnitool.actions import Deed
 from omnitool.errors import DesktopError, StorageError
 from omnitool.gym import staging
 from omnitool.gym.checker import problems, reward
+from omnitool.gym.judge import Verdict, judge, shares
 from omnitool.gym.suites.parts import DONE
 from omnitool.gym.task import Script, Task
+from omnitool.runs.reader import read_run
 from omnitool.runs.step import Outcome, Run, Totals
 from omnitool.settings import Settings, tuned
 
@@ -66,6 +69,7 @@ class Result(BaseModel, frozen=True):
     """Its run folder."""
     rollouts: list[bool] = []
     """With best-of-N, whether each would have passed."""
+    verdict: Verdict | None = None
 
     @classmethod
     def of(cls, episode: Episode, **fields: object) -> "Result":
@@ -80,10 +84,21 @@ async def run_episode(episode: Episode, settings: Settings) -> Result:
     """It leaves only a run folder, so it is safe to repeat. A desktop that fails is a result too."""
     try:
         with tuned.using(episode.tuning):
-            result = await _play(episode, settings)
+            result = await (_play if episode.best_of == 1 else _best_of)(episode, settings)
     except (DesktopError, StorageError) as error:
         result = Result.of(episode, answer=str(error), problems=[str(error)])
     return result.model_copy(update={"setup": episode.setup(settings)})
+
+
+async def _best_of(episode: Episode, settings: Settings) -> Result:
+    """The judge sees the runs, and never what the checker made of them."""
+    began, settings = monotonic(), shares(settings, episode.best_of)
+    results = [await _play(episode, settings) for _ in range(episode.best_of)]
+    verdict = await judge([read_run(result.run) for result in results], settings)
+    winner, usage = results[verdict.winner or 0], sum((result.totals for result in results), verdict.usage)
+    totals = Totals(steps=winner.totals.steps, seconds=round(monotonic() - began, 3), **usage.model_dump())
+    passes = [result.passed for result in results]
+    return winner.model_copy(update={"totals": totals, "rollouts": passes, "verdict": verdict})
 
 
 async def _play(episode: Episode, settings: Settings) -> Result:

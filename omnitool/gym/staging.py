@@ -19,6 +19,7 @@ from omnitool.gym.task import Rows, Task
 
 _KIT = Path(__file__).parent / "kit"
 _SITE = "http://localhost:8000"
+_CORNER = (1270, 790)  # where the pointer covers nothing
 _READY_S = 90
 _DRAWN_S = 0.4  # a new window has the focus before it is drawn
 _POLL_S = 0.02
@@ -52,6 +53,7 @@ def lay_out(task: Task, places: Places) -> None:
 
 async def start(task: Task, places: Places, desktop: Desktop) -> Task:
     """Return once the task's program is in front. A MiniWoB++ page words its task only now."""
+    await desktop.move(_CORNER)
     (places.kit / "go").touch()
     loaded = places.kit_output / "loaded.jsonl"
     try:

@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import Any
 
 import openpyxl
+from openpyxl.utils import get_column_letter
 
-from omnitool.gym.task import Value
+from omnitool.gym.task import MAX_COLUMNS, MAX_ROWS, Rows, Task, Value
 
 _MAX_BYTES = 2**24
 _MAX_ENTRIES = 10_000
-_MAX_ROWS, _MAX_COLUMNS = 5000, 100
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,24 @@ class Sheet:
     cells: dict[str, Value]
     formulas: frozenset[str] = frozenset()
 
+    @staticmethod
+    def of(rows: Rows) -> "Sheet":
+        cells = (
+            (f"{get_column_letter(x)}{y}", value) for y, row in enumerate(rows, 1) for x, value in enumerate(row, 1)
+        )
+        return Sheet({cell: value for cell, value in cells if value is not None})
+
 
 @dataclass(frozen=True)
 class State:
     files: dict[str, str | Sheet] = field(default_factory=dict)
     """Those of the home that are not hidden. A folder is an empty text, under a path that ends with a slash."""
     records: list[dict[str, Any]] = field(default_factory=list)
+
+    @staticmethod
+    def given(task: Task) -> "State":
+        """As the task states it, with no desktop."""
+        return State({path: text if isinstance(text, str) else Sheet.of(text) for path, text in task.files.items()})
 
 
 def read_state(home: Path, records: Path) -> State:
@@ -91,5 +103,5 @@ def _sheet(data: bytes) -> Sheet:
 def _cells(data: bytes, computed: bool) -> dict[str, tuple[str, Any]]:
     with warnings.catch_warnings(action="ignore"):
         sheet = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=computed).worksheets[0]
-        rows = islice(sheet.iter_rows(max_col=_MAX_COLUMNS), _MAX_ROWS)
+        rows = islice(sheet.iter_rows(max_col=MAX_COLUMNS), MAX_ROWS)
         return {c.coordinate: (c.data_type, c.value) for row in rows for c in row if c.value not in (None, "")}

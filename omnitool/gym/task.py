@@ -8,8 +8,9 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 from omnitool.actions import Action, Done, Fail
 from omnitool.settings.base import Words
 
-Value = float | str
-Rows = list[list[Value | None]]
+MAX_ROWS, MAX_COLUMNS = 5000, 100
+Value = int | float | str
+Rows = Annotated[list[Annotated[list[Value | None], Field(max_length=MAX_COLUMNS)]], Field(max_length=MAX_ROWS)]
 Program = Literal["editor", "files", "spreadsheet", "calculator", "browser", "world", "miniwob"]
 Script = list[Annotated[list[Action], Field(min_length=1)]]
 

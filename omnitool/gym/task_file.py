@@ -11,11 +11,15 @@ import yaml
 from pydantic import ValidationError
 
 from omnitool.errors import InputError, explain
+from omnitool.gym.checker import problems
+from omnitool.gym.state import State
 from omnitool.gym.task import Task
+from omnitool.runs.step import Outcome
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2**20
 _MAX_VALUES = 200_000  # YAML's aliases let a small file stand for billions
+_MAX_DEPTH = 50
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
 _OURS = ("suite", "seed", "world")
 
@@ -82,13 +86,13 @@ def _build(where: str, fields: dict[str, Any], random: Random) -> Task:
     drawn = {name: random.choice(values) for name, values in choices.items()}
     budget = iter(range(_MAX_VALUES))
 
-    def filled(value: Any) -> Any:
-        if next(budget, None) is None:
-            raise InputError(f"{where} holds over {_MAX_VALUES:,} values.")
+    def filled(value: Any, depth: int = 0) -> Any:
+        if next(budget, None) is None or depth > _MAX_DEPTH:
+            raise InputError(f"{where} holds over {_MAX_VALUES:,} values, or nests them over {_MAX_DEPTH} deep.")
         if isinstance(value, dict):
-            return {filled(key): filled(item) for key, item in value.items()}
+            return {filled(key): filled(item, depth + 1) for key, item in value.items()}
         if isinstance(value, list):
-            return [filled(item) for item in value]
+            return [filled(item, depth + 1) for item in value]
         if (whole := re.fullmatch(r"\{(\w+)\}", value)) and whole[1] in drawn:
             return drawn[whole[1]]
         return type(value)(re.sub(r"\{(\w+)\}", lambda match: drawn.get(match[1], match[0]), value))
@@ -99,9 +103,12 @@ def _build(where: str, fields: dict[str, Any], random: Random) -> Task:
     if fields.keys() & _OURS or fields.get("program") in ("world", "miniwob"):
         raise InputError(f"{where}: {', '.join(_OURS)} and the programs world and miniwob are for built-in tasks.")
     try:
-        return Task.model_validate(_typed(fields))
+        task = Task.model_validate(_typed(fields))
     except ValidationError as error:
         raise InputError(f"{where}: {explain(error)}") from None
+    if not problems(task, start := State.given(task), start, Outcome.DONE):
+        raise InputError(f"{where}: its goal is met with nothing done, so it would measure nothing.")
+    return task
 
 
 def _is_texts(values: Any) -> bool:

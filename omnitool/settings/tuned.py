@@ -26,6 +26,8 @@ class Parameter:
     low: float
     high: float
     meaning: str
+    for_the_model: bool = False
+    """A script would not notice if this were too short, so only a model's episodes can tune it."""
 
     def clamp(self, value: float) -> float:
         return min(max(value, self.low), self.high)
@@ -36,9 +38,9 @@ PARAMETERS: dict[str, Parameter] = {
     "quiet_s": Parameter(0.07, 0.035, 0.3, "A screen that is still for this long has settled"),
     "glance_s": Parameter(0.3, 0.15, 1, "The watch after an action that often shows nothing"),
     "validation_s": Parameter(0.25, 0.1, 0.8, "The quiet between typing and the key or click that follows"),
-    "drawn_s": Parameter(0.3, 0.1, 1, "The quiet before a screen is shown to the model"),
+    "drawn_s": Parameter(0.3, 0.1, 1, "The quiet before a screen is shown to the model", for_the_model=True),
     "focus_s": Parameter(0.15, 0.05, 0.5, "The wait for a clicked field to take the focus"),
-    "tree_wait_s": Parameter(0.25, 0.1, 1, "The wait for the accessibility tree"),
+    "tree_wait_s": Parameter(0.25, 0.1, 1, "The wait for the accessibility tree", for_the_model=True),
     "icon_match": Parameter(0.9, 0.9, 0.99, "How alike an icon must look to be found again"),
     "neighbour_match": Parameter(85, 85, 100, "How alike the texts around a mark must read"),
 }
@@ -106,7 +108,8 @@ def drift() -> list[Drift]:
         parameter = PARAMETERS[name]
         origin = next((each for each in history if now != parameter.default and each.values.get(name) == now), None)
         generation, evidence = (origin.generation, origin.evidence) if origin else (0, "")
-        rows.append(Drift(name, now, **vars(parameter), generation=generation, evidence=evidence))
+        facts = parameter.default, parameter.low, parameter.high, parameter.meaning
+        rows.append(Drift(name, now, *facts, generation, evidence))
     return rows
 
 

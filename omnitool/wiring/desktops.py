@@ -17,7 +17,7 @@ from omnitool.desktop.base import Desktop
 from omnitool.desktop.guest import Guest
 from omnitool.desktop.vnc import open_vnc
 from omnitool.desktop.vnc_link import Endpoint
-from omnitool.errors import DesktopError
+from omnitool.errors import DesktopError, InputError
 from omnitool.settings import Settings
 from omnitool.settings.base import is_loopback
 from omnitool.settings.desktop import DEFAULT_VM
@@ -92,16 +92,21 @@ def sandbox(settings: Settings) -> "Sandbox":
     _need_linux()
     from omnitool.desktop.sandbox.control import Sandbox
     from omnitool.desktop.sandbox.places import Places
+    from omnitool.desktop.sandbox.throwaway import THROWAWAY_NAME
 
     kind, _, name = settings.desktop.partition(":")
-    return Sandbox(settings.sandbox_internet, Places.named(name if kind == "sandbox" else ""), settings.allow_code)
+    places = Places.named(name if kind == "sandbox" else "")
+    if THROWAWAY_NAME.fullmatch(name) and not places.root.exists():
+        raise InputError(f"{settings.desktop} was made for one run and is gone, so nothing can go on there.")
+    return Sandbox(settings.sandbox_internet, places, settings.allow_code)
 
 
 @asynccontextmanager
-async def throwaway_sandbox(settings: Settings, home: Path | None = None) -> AsyncIterator[Settings]:
+async def throwaway_sandbox(settings: Settings, home: Path | bytes | None = None) -> AsyncIterator[Settings]:
     """The same settings, naming a new sandbox with a copy of that home, or an empty one.
 
-    It starts when it is opened. Afterwards nothing is left of it, even if this process is killed.
+    It starts when it is opened. Afterwards nothing is left of it. If this process is killed, it goes by itself
+    if it was running, and else when the next one is made.
     """
     _need_linux()
     from omnitool.desktop.sandbox.throwaway import throwaway

@@ -70,7 +70,7 @@ class Sandbox:
             self._keeper.terminate()  # in case it has not got as far as its lock
             self._keeper.wait()
 
-    async def reset(self, home: Path | None = None) -> None:
+    async def reset(self, home: Path | bytes | None = None) -> None:
         """Stop it, and give it a copy of that home, or an empty one."""
         with self.places.lock_file("start") as start:
             await self._until(lambda: try_lock(start, fcntl.LOCK_EX), "start")

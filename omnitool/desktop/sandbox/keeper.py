@@ -62,7 +62,7 @@ def main(root: str, *options: str) -> None:
         print(os.getpid(), file=lock, flush=True)
         asyncio.run(keep(places, "internet" in options, users))
         lock.truncate(0)
-        places.erase_if_abandoned()
+    places.erase_if_abandoned()
 
 
 if __name__ == "__main__":

@@ -96,7 +96,9 @@ class Places:
         # Not through lock_file, which would make a folder again that someone else has just erased.
         with suppress(FileNotFoundError), (self.root / "owner.lock").open() as owner:
             if self.throwaway_marker.exists() and try_lock(owner, fcntl.LOCK_EX):
-                homes.erase(self.root)
+                with (self.root / "keeper.lock").open("a+") as keeper:
+                    if try_lock(keeper, fcntl.LOCK_SH):  # otherwise the keeper does this, once it has ended it
+                        homes.erase(self.root)
 
 
 def try_lock(file: IO[str], mode: int) -> bool:

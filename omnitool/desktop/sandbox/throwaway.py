@@ -2,6 +2,7 @@
 
 import asyncio
 import fcntl
+import re
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -9,6 +10,8 @@ from contextlib import asynccontextmanager
 from omnitool.desktop.sandbox import homes
 from omnitool.desktop.sandbox.control import Sandbox
 from omnitool.desktop.sandbox.places import Places
+
+THROWAWAY_NAME = re.compile(r"tmp-[0-9a-f]{12}")
 
 
 @asynccontextmanager
