@@ -1,4 +1,5 @@
 import asyncio
+import json
 from contextlib import aclosing, asynccontextmanager
 from functools import partial
 
@@ -9,6 +10,9 @@ from hypothesis import strategies as st
 from omnitool import Settings
 from omnitool.errors import DesktopError, InputError, StorageError
 from omnitool.fleet import Fleet, Halt, spread
+from tests.support.ray_batch import JOBS
+from tests.support.ray_cluster import confined
+from tests.support.x11 import free_port
 
 
 class Book:
@@ -157,3 +161,21 @@ async def test_spread_yields_results_as_they_come_and_ends_its_work_when_left():
     async with aclosing(spread(2)(work, [0, 1, 2], Settings())) as results:
         assert [await anext(results), await anext(results)] == [1, 2]
     assert ended == [1, 2, 0]
+
+
+def test_on_two_ray_nodes_a_killed_worker_and_a_killed_node_lose_and_repeat_nothing():
+    result = confined("-m", "tests.support.ray_batch", capture_output=True, text=True, timeout=240)
+    assert result.returncode == 0, result.stderr
+    found = json.loads(result.stdout)
+    before_commit, after_commit = found["kills"]
+    finished = [job for job, _ in found["results"]]
+    assert before_commit in finished and after_commit in found["doubtful"]
+    assert sorted(finished + found["doubtful"]) == list(range(JOBS))
+    assert len(found["entered"]) == len(set(found["entered"])) and set(finished) <= set(found["entered"])
+    assert not any(had_the_drivers_key for _, had_the_drivers_key in found["results"])
+
+
+def test_a_cluster_that_is_not_there_is_named_at_once():
+    for address, error in ((f"127.0.0.1:{free_port()}", DesktopError), ("local", InputError)):
+        with pytest.raises(error, match=address):
+            asyncio.run(Fleet.of(Settings(), 1, address).run(partial(clerk, [], {}), [0], Book()))

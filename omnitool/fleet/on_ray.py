@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from omnitool.errors import DesktopError, InputError, StorageError
-from omnitool.fleet.outpost import Outpost, Parcel, Word
+from omnitool.fleet.outpost import Outpost, Parcel, Word, without_secrets
 from omnitool.fleet.parts import Ask, Do, Worker, WorkerLost
 from omnitool.runs.writer import _rename_to_free
 from omnitool.settings import Settings
@@ -39,6 +39,8 @@ async def connected(address: str) -> AsyncIterator[None]:
         await asyncio.to_thread(ray.init, address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, RuntimeError, ValueError) as error:
         raise DesktopError(f"Cannot join the Ray cluster at {address}: {error}") from None
+    # Otherwise it prints a dead node's log to standard output, where --json goes. It has no public switch.
+    ray._private.worker._worker_logs_enabled = False
     try:
         yield
     finally:
@@ -93,7 +95,7 @@ async def hire(worker: Worker, number: int, settings: Settings, ask: Ask) -> Asy
         except TimeoutError:
             raise DesktopError(f"The cluster had no room for a desktop within {_PLACING_S} s.") from None
         placed = True
-        await converse(actor.start.remote(worker, number, settings.model_dump()))
+        await converse(actor.start.remote(worker, number, without_secrets(settings)))
         yield lambda job: converse(actor.do.remote(job))
     finally:
         try:

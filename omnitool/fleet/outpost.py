@@ -44,6 +44,11 @@ class Parcel:
     last: bool
 
 
+def without_secrets(settings: Settings) -> dict[str, Any]:
+    """Ray's traffic is not encrypted, so a key or password that is in use comes from the worker's own environment."""
+    return {name: value for name, value in settings if value is None or not Settings.model_fields[name].exclude}
+
+
 class Outpost:
     """Each call returns the worker's next word. A question or a parcel is answered with `reply`."""
 
@@ -79,8 +84,8 @@ class Outpost:
         try:
             (parent := user_cache_path("omnitool") / "fleet").mkdir(parents=True, exist_ok=True)
             self._scratch = Path(tempfile.mkdtemp(dir=parent))
-            # Keys and passwords are not among the fields: they come from this machine's environment.
-            seat = Seat(number, Settings.load(**fields | {"run_folder": self._scratch}), self._ask, self._hand_in)
+            fields["run_folder"] = self._scratch
+            seat = Seat(number, Settings(**fields), self._ask, self._hand_in)
             try:
                 async with worker(seat) as do:
                     self._said.put_nowait(Word("value", None))

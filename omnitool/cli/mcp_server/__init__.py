@@ -1,0 +1,1 @@
+"""The MCP server. Its client is a model, so it is never taken for a person."""
