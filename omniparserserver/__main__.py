@@ -8,6 +8,7 @@ import socket
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from omniparserserver import BOX_THRESHOLD
 from omnitool.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ def _flags() -> argparse.ArgumentParser:
     flags = argparse.ArgumentParser(prog="python -m omniparserserver", description="Serve the screen parser.")
     flags.add_argument("--host", default="127.0.0.1", help="beyond loopback, clients need OMNITOOL_PARSER_TOKEN")
     flags.add_argument("--port", type=int, default=8000)
-    flags.add_argument("--BOX_TRESHOLD", type=float, default=0.05, help="0 to 1; higher keeps fewer controls")
+    flags.add_argument("--BOX_TRESHOLD", type=float, default=BOX_THRESHOLD, help="0 to 1; higher keeps fewer controls")
     taught = os.environ.get("OMNITOOL_ICON_FOLDER") or None
     flags.add_argument(
         "--icon-folder", "--icon_folder", type=Path, default=taught, help="named crops of your own icons"

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from omniparserserver import BOX_THRESHOLD
 from omniparserserver.assembly import assemble
 from omniparserserver.cache import CropCache
 from omniparserserver.detections import Detection, detect
@@ -19,7 +20,6 @@ from omniparserserver.rivals import settle_rivals, trimmed, without_doubles
 from omniparserserver.runtime import in_parallel
 from omnitool.screen import Box, Element, Pixels, Screen
 
-BOX_THRESHOLD = 0.05
 _CACHED_CROPS = 16_384
 
 

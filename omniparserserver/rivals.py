@@ -13,6 +13,7 @@ from omniparserserver.detections import Detection
 HOLDS_TEXT = ("button", "field", "dropdown", "cell")
 _SURE_LETTER, _SURE_IDEOGRAPH = 0.45, 0.8  # the scores from which a lone character is not taken for an icon
 _SURE_CONTROL = 0.3
+_MUCH_WIDER = 1.8  # a line this many times as wide as a control is not just that control, misread
 
 
 def centres_inside(outer: Sequence[Detection], inner: Sequence[Detection]) -> NDArray[np.bool_]:
@@ -32,7 +33,7 @@ def settle_rivals(
         line, control = lines[index], controls[other]
         frames_it = control.score >= 0.5 or line.box.intersection(control.box).area > 0.8 * line.box.area
         if not (control.role in HOLDS_TEXT and frames_it) and control.box.area < 6 * line.box.area:
-            alone = line.box.width < 1.8 * control.box.width
+            alone = line.box.width < _MUCH_WIDER * control.box.width
             if line in pictures or (alone and control.score > line.score):
                 beaten.add(line)
             elif alone or line.box.intersection(control.box).area > 0.7 * control.box.area:
@@ -59,7 +60,7 @@ def trimmed(lines: list[Detection], controls: list[Detection]) -> list[Detection
     for index, other in np.argwhere(centres_inside(lines, controls)).tolist():
         box, control = lines[index].box, controls[other]
         sure = control.role not in HOLDS_TEXT and control.score >= _SURE_CONTROL
-        if sure and box.width >= 1.8 * control.box.width and control.box.height < 2 * box.height:
+        if sure and box.width >= _MUCH_WIDER * control.box.width and control.box.height < 2 * box.height:
             if control.box.left < box.left + box.height / 3:
                 box = box._replace(left=control.box.right + 3)
             elif control.box.right > box.right - box.height / 3:
