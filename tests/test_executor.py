@@ -2,9 +2,12 @@
 
 from time import monotonic
 
+import numpy as np
 import pytest
 
 from omnitool.desktop.view import PATIENCE_S
+from omnitool.executor.labels import find_label
+from omnitool.screen import Box, Element, Screen
 from tests.support.model_server import click, done, expect, key, write
 from tests.support.runs import executor_on, play
 
@@ -133,3 +136,9 @@ async def test_a_dead_button_is_watched_for_a_bounded_time_whatever_ticks(form, 
 async def test_expect_takes_digits_exactly(form, executor):
     effects = await play(executor, click("Count"), expect("count is 1"), expect("Count is 11", seconds=0.1), done())
     assert [effect.surprise for effect in effects] == [False, False, True]
+
+
+@pytest.mark.parametrize(("label", "read"), [("expenses.tmp", "expenses.t- mp"), ("Yes", "Yes i.....")])
+def test_a_label_is_found_though_it_wraps_or_has_a_focus_ring(label, read):
+    pixels, element = np.zeros((20, 99, 3), np.uint8), Element("button", Box(0, 0, 99, 20), read)
+    assert find_label(Screen(pixels, (element,), pixels), label) == element

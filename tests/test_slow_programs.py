@@ -2,9 +2,12 @@
 
 import json
 
+import numpy as np
 import pytest
 
 import omnitool
+from omnitool.desktop.view import View
+from omnitool.screen import Box
 from tests.support.model_server import click, done, key, write
 from tests.support.runs import executor_on, play
 from tests.support.x11 import wait_for
@@ -67,3 +70,22 @@ async def test_lines_for_a_field_go_one_by_one(form, monkeypatch):
         monkeypatch.setattr(executor.desktop, "type", lambda text: sent.append(text) or send(text))
         await play(executor, write("one\ntwo\nsix\nten\nend", target="Name"))
     assert (sent, form.events) == (["one", "two", "six", "ten", "end"], ["Return"] * 4)
+
+
+def test_a_window_does_not_pass_for_the_clock_in_it(monkeypatch):
+    now, view = [100.0], View()
+    monkeypatch.setattr("omnitool.desktop.view.monotonic", lambda: now[0])
+
+    def show(box, shade):
+        pixels = view.pixels.copy() if view.version else np.zeros((400, 600, 3), np.uint8)
+        box.crop(pixels)[:] = shade
+        now[0] += 0.5
+        view.show(pixels)
+
+    show(Box(50, 50, 550, 350), 200)
+    for tick in range(6):
+        show(Box(500, 300, 510, 314), 20 * tick)
+    before = view.frame()
+    show(Box(100, 100, 140, 114), 0)
+    show(Box(500, 300, 510, 314), 255)
+    assert view.changes_since(before) == [Box(100, 100, 140, 114)]

@@ -10,15 +10,15 @@ _WINDOW = 80, 45
 _JOIN = np.ones((7, 7), np.uint8)  # so that the letters of a word make one region
 
 
-def changed_regions(before: Pixels, after: Pixels, within: Box | None = None) -> list[Box]:
-    """Boxes around what differs, leaving out text carets."""
+def changed_regions(before: Pixels, after: Pixels, within: Box | None = None, carets: bool = False) -> list[Box]:
+    """Boxes around what differs, leaving out text carets unless they are asked for."""
     if before is after:
         return []
     if before.shape != after.shape:
         return [Box.of(after)]
     if within:
         within = within.intersection(Box.of(after))
-        inside = changed_regions(within.crop(before), within.crop(after)) if within.area else []
+        inside = changed_regions(within.crop(before), within.crop(after), None, carets) if within.area else []
         return [region.moved(within.left, within.top) for region in inside]
     # As one wide grey image, a frame is scanned without a pass to merge its channels.
     wide = cv2.threshold(cv2.absdiff(before, after).reshape(len(after), -1), _NOISE, 255, cv2.THRESH_BINARY)[1]
@@ -31,7 +31,7 @@ def changed_regions(before: Pixels, after: Pixels, within: Box | None = None) ->
     for outline in cv2.findContours(cv2.dilate(mask, _JOIN), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         loose = Box.sized(*cv2.boundingRect(outline))
         tight = Box.sized(*cv2.boundingRect(loose.crop(mask)))
-        if not _is_caret(tight):
+        if carets or not _is_caret(tight):
             regions.append(tight.moved(extent.left + loose.left, extent.top + loose.top))
     return regions
 

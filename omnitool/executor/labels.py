@@ -32,8 +32,13 @@ def _as_misread(text: str) -> str:
     return text.translate(_LOOK_ALIKE) if len(text) > 1 else text
 
 
+def _without_marks(text: str) -> str:
+    """Without the hyphen of a name that wraps, or a dotted focus ring that was read as text."""
+    return _as_misread(re.sub(r"(?<=\S)- (?=\S)|\s[il|:!]?\.{4,}$", "", text))
+
+
 # Tried in turn. None is fuzzy: "Save" must not find "Don't Save", nor "Lock" "Unlock".
-_SPELLINGS: tuple[Callable[[str], str], ...] = (plain, lambda text: plain(text).casefold(), _as_misread)
+_SPELLINGS: tuple[Callable[[str], str], ...] = (plain, lambda text: plain(text).casefold(), _as_misread, _without_marks)
 
 
 def find_label(screen: Screen, label: str, for_typing: bool = False) -> Element:

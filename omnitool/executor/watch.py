@@ -2,9 +2,9 @@
 
 from time import monotonic
 
-from omnitool.actions import Action, Click, Input
+from omnitool.actions import Action, Click, Input, Type
 from omnitool.desktop.base import Desktop
-from omnitool.desktop.changes import is_framed, is_tinted, is_window_sized
+from omnitool.desktop.changes import changed_regions, is_framed, is_tinted, is_window_sized
 from omnitool.desktop.view import PATIENCE_S, Frame, slowness
 from omnitool.errors import Surprise, Unsure
 from omnitool.executor import gestures, patience
@@ -12,6 +12,7 @@ from omnitool.executor.targets import Spot
 from omnitool.screen import CHOICE_ROLES, VALUE_ROLES, Box, Point
 
 _DRIFT = 4
+_BLINK_S = 1.3
 
 
 class Watch:
@@ -79,6 +80,8 @@ class Watch:
             await gestures.reclaim_pointer(self._desktop, self._desktop.pointer)
             if not (changed := await self._view.settle(before, 0, patience.GLANCE_S)):
                 raise Unsure("the connection to the desktop broke, so the action may or may not have arrived")
+        if not changed and isinstance(stroke, Type) and len(stroke.text.strip()) == 1:
+            changed = await self._thin_letter(before)
         in_field = isinstance(stroke, Click) and over_text and stroke.button == "left"
         self._window_due = sent + PATIENCE_S * (patience.may_open_window(stroke) and not in_field)
         self._questions.note(stroke, spot.point if spot else None, sent, changed)
@@ -102,6 +105,16 @@ class Watch:
             self._questions.clear()
             raise Surprise("the same action was sent a moment ago and has now taken effect, so it was not repeated")
         return True
+
+    async def _thin_letter(self, before: Frame) -> list[Box]:
+        """An "l" is as thin as a caret, but does not blink."""
+        deadline, ticking = monotonic() + _BLINK_S, self._view.ticking()
+        while True:
+            regions = changed_regions(before.pixels, self._view.pixels, carets=True)
+            thin = [box for box in regions if not any(map(box.overlaps, ticking))]
+            if not thin or monotonic() > deadline:
+                return thin
+            await self._view.next_update(deadline - monotonic())
 
     async def _highlight(self, spot: Spot, changed: list[Box]) -> list[Box]:
         """Where the changes lie, if they are only the pointer's own highlight, come too late to be told from the click.
