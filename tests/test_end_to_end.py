@@ -61,7 +61,8 @@ def test_a_note_is_written_and_saved_and_the_run_is_on_disk(model, sandbox):
         "calls": 3,
         "input_tokens": 300,
         "output_tokens": 30,
-        "cost": 0,
+        "cached_tokens": 0,
+        "cost": None,
         "seconds": 0,
     }
 
