@@ -42,6 +42,11 @@ def engine() -> dict[str, Any]:
     return info
 
 
+def context_host() -> str:
+    """Where the current context's engine is; empty if this `docker` cannot tell."""
+    return _run("context", "inspect", "--format", "{{.Endpoints.docker.Host}}").stdout.strip()
+
+
 def state(vm: Instance) -> State | None:
     """None if the VM has no container."""
     result = _run("container", "inspect", vm.container)

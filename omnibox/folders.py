@@ -1,7 +1,8 @@
 """Copies, replaces and erases folders so that a crash at any moment leaves a whole one.
 
-A copy grows as NAME.partial, and is renamed NAME.new once all of it is on disk. Only then does NAME make way, as
-NAME.old. `recover` tells from those names how far things got.
+A copy grows as NAME.partial, and is renamed NAME.incoming once all of it is on disk. Only then does NAME make way,
+as NAME.outgoing. `recover` tells from those names how far things got, and erases what is left over: so they are not
+.new and .old, which is what people call their own backups.
 """
 
 import os
@@ -31,7 +32,7 @@ def building(target: Path) -> Iterator[Path]:
         yield partial
         for folder, _, _ in os.walk(partial):
             _sync_folder(Path(folder))
-        _rename(partial, target.with_suffix(".new"))
+        _rename(partial, target.with_suffix(".incoming"))
     except BaseException:
         shutil.rmtree(partial, ignore_errors=True)
         raise
@@ -40,7 +41,10 @@ def building(target: Path) -> Iterator[Path]:
 
 def recover(target: Path) -> None:
     """Finish replacing the target if its successor is whole, and clear away whatever else was left."""
-    new, old, partial = (target.with_suffix(suffix) for suffix in (".new", ".old", ".partial"))
+    new, old, partial = (target.with_suffix(suffix) for suffix in (".incoming", ".outgoing", ".partial"))
+    # The first release's names, if it crashed between its two renames.
+    if not target.exists() and all(target.with_suffix(suffix).is_dir() for suffix in (".new", ".old")):
+        _rename(target.with_suffix(".new"), target)
     if new.exists():
         if target.exists():
             _rename(target, old)
@@ -52,7 +56,7 @@ def recover(target: Path) -> None:
 
 def erase(target: Path) -> None:
     recover(target)
-    _rename(target, target.with_suffix(".old"))  # half of it must never pass for the whole
+    _rename(target, target.with_suffix(".outgoing"))  # half of it must never pass for the whole
     recover(target)
 
 

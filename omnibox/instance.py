@@ -1,5 +1,6 @@
 """One named VM: its private folder, what is recorded there, and the lock on it."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -7,15 +8,18 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from omnibox import folders
 from omnibox.spec import Credentials, Spec
 from omnitool.errors import DesktopError, InputError, StorageError
 from omnitool.settings.desktop import DEFAULT_VM, VM_NAME
 
+FORMAT_VERSION = 1
+
 
 class Record(BaseModel):
+    format_version: int = FORMAT_VERSION
     spec: Spec
     credentials: Credentials
 
@@ -117,8 +121,11 @@ class Instance:
             raise InputError(f"There is no VM named {self.name}. Make it with {self.command('create')}.")
         path = self.folder / "vm.json"
         try:
-            return Record.model_validate_json(path.read_bytes())
-        except (OSError, ValidationError):  # whose text would quote the passwords
+            fields = json.loads(path.read_bytes())
+            if fields.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+                raise InputError(f"The VM {self.name} was made by a newer omnitool. Upgrade this one.")
+            return Record.model_validate(fields)
+        except (OSError, ValueError, AttributeError, TypeError):  # whose text would quote the passwords
             raise StorageError(
                 f"{path} is missing or damaged. Put it back, or erase the VM with {self.command('delete --purge')}."
             ) from None

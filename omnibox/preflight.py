@@ -67,9 +67,15 @@ def _is_free(port: int) -> bool:
 
 
 def _need_local_engine() -> None:
-    host = urlsplit(os.environ.get("DOCKER_HOST", ""))
-    if host.scheme in ("ssh", "tcp") and not is_loopback(host.hostname):
+    if _is_elsewhere(host := os.environ.get("DOCKER_HOST", "")):
         raise DesktopError("DOCKER_HOST names another machine, but the VM's files and ports are here. Unset it.")
+    if not host and _is_elsewhere(docker.context_host()):
+        raise DesktopError("Docker's context is another machine. Switch back with `docker context use default`.")
+
+
+def _is_elsewhere(address: str) -> bool:
+    url = urlsplit(address)
+    return url.scheme in ("ssh", "tcp") and not is_loopback(url.hostname)
 
 
 def _engine_problems(engine: dict[str, Any], spec: Spec) -> Iterator[str]:

@@ -5,12 +5,15 @@ from typing import Any
 from omnibox import docker, waiting
 from omnibox.instance import Instance, Record
 from omnibox.spec import WINDOWS_USER
-from omnitool.errors import DesktopError
+from omnitool.errors import DesktopError, StorageError
 from omnitool.settings.desktop import DEFAULT_VM
 
 
 def describe(vm: Instance, passwords: bool) -> dict[str, Any]:
-    record = vm.load()
+    try:
+        record = vm.load()
+    except StorageError as error:  # it must not hide the other VMs
+        return {"name": vm.name, "state": "damaged", "problem": str(error), "snapshots": vm.snapshots()}
     spec, credentials = record.spec, record.credentials
     if not (container := docker.state(vm)):
         state = "no container"

@@ -57,6 +57,7 @@ def test_no_docker(host, monkeypatch, tmp_path):
     [
         ({"refusal": "Cannot connect to the Docker daemon. Is it running?"}, "not running", "systemctl start"),
         ({"refusal": "permission denied while trying to connect to the Docker daemon"}, "may not use", "usermod"),
+        ({"context": "ssh://user@elsewhere"}, "another machine", "docker context use"),
         ({"no_compose": 1}, "Compose is missing", "Compose plugin"),
         ({"engine": {"OperatingSystem": "Docker Desktop", "KernelVersion": "6-linuxkit"}}, "no KVM", "Docker Engine"),
         ({"engine": {"MemTotal": 2**31}}, "2.0 GB is available", "give Docker more"),
@@ -213,8 +214,26 @@ def test_one_command_at_a_time(host, vm):
 def test_a_damaged_vm_can_be_erased(host, vm):
     (vm.folder / "vm.json").write_text("{")
     assert_refused(host.run("vm", "start"), 4, "delete --purge")
+    assert "default: damaged" in host.vm("status")
     host.vm("delete", "--purge")
     assert not Instance.all()
+
+
+def test_the_users_own_backups_are_left_alone(host, vm):
+    copies = [folder.with_suffix(suffix) for folder in (vm.folder, vm.storage) for suffix in (".old", ".new")]
+    for copy in copies:
+        shutil.copytree(vm.storage, copy)
+    write_disk(vm, "newer")
+    host.vm("snapshot")
+    assert [read_disk(folder) for folder in (vm.storage, *copies)] == ["newer", "old", "old", "old", "old"]
+
+
+def test_a_newer_record_is_refused_and_one_without_a_version_opens(host, vm):
+    text = (vm.folder / "vm.json").read_text()
+    (vm.folder / "vm.json").write_text(text.replace('"format_version": 1,', ""))
+    assert vm.load().format_version == 1
+    (vm.folder / "vm.json").write_text(text.replace('"format_version": 1', '"format_version": 2'))
+    assert_refused(host.run("vm", "start"), 2, "newer omnitool")
 
 
 def test_another_users_container_is_left_alone(host, vm):

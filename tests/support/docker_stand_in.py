@@ -150,6 +150,8 @@ def main(arguments):
     match arguments:
         case ["info", "--format", "{{json .}}"]:
             print(json.dumps(ENGINE | faults.get("engine", {})))
+        case ["context", "inspect", "--format", _]:
+            print(faults.get("context", "unix:///var/run/docker.sock"))
         case ["compose", "version"]:
             sys.exit(faults.get("no_compose", 0))
         case ["compose", *options, "up", "--detach", "--force-recreate"]:
