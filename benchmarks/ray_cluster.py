@@ -6,21 +6,25 @@ python -m benchmarks.ray_cluster [serve] [gym] [rows]
 import base64
 import json
 import os
+import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
 import requests
 
 from benchmarks.fleet import TASK, slow_model
+from omnitool import Settings, wiring
 from omnitool.images import encode_png
 from omnitool.runs.reader import read_run
 from tests.support.commands import OMNITOOL
+from tests.support.invoices import EXAMPLE
 from tests.support.made_runs import page
 from tests.support.ray_cluster import confined, two_nodes
 from tests.support.x11 import free_port, wait_for
@@ -84,7 +88,40 @@ def gym(tasks=6):
         )
 
 
-PARTS = {"serve": serve, "gym": gym}
+def rows(count=30):
+    """Each sandbox has the example invoice program, with a database of its own."""
+    databases = []
+    for number in (1, 2):
+        places = wiring.sandbox(Settings(desktop=f"sandbox:fleet-{number}")).places
+        places.kit.mkdir(parents=True)
+        shutil.copy(EXAMPLE / "invoices.py", places.kit)
+        (places.kit / "start.sh").write_text("python3 /opt/kit/invoices.py --database $HOME/invoices.db &\n")
+        databases.append(places.home / "invoices.db")
+    lines = (f"{number:05},O'Brien {number},Köln,{number}.50,no" for number in range(1, count + 1))
+    Path("rows.csv").write_text("\n".join(["number,customer,city,amount,paid", *lines]))
+
+    def entered():
+        found = []
+        for path in filter(Path.exists, databases):
+            with closing(sqlite3.connect(path)) as database, suppress(sqlite3.OperationalError):
+                found += [row[0] for row in database.execute("select number from invoices")]
+        return found
+
+    with two_nodes(cpus=1) as (cluster, second):
+        flags = ["--rows", "rows.csv", "--desktops", "2", "--ray", cluster.address, "--json"]
+        play = [*OMNITOOL, "play", str(EXAMPLE / "enter-invoice.yaml"), *flags]
+        with subprocess.Popen(play, stdout=subprocess.PIPE) as command:
+            wait_for(lambda: len(entered()) >= count // 3 or command.poll() is not None, 300)
+            kill(second)
+            said = json.load(command.stdout)
+        again = json.loads(subprocess.run(play, stdout=subprocess.PIPE).stdout)
+    print(
+        f"rows: {said['done']} done and {said['check']} to check of {count}; after the same command again, "
+        f"{again['done']} and {again['check']}. The programs hold {len(entered())}, {len(set(entered()))} different."
+    )
+
+
+PARTS = {"serve": serve, "gym": gym, "rows": rows}
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--confined"]:

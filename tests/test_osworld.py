@@ -4,6 +4,7 @@ import ast
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -113,6 +114,15 @@ def test_what_follows_a_click_is_judged_on_the_next_screenshot(model):
     assert "forbidden" in model.prompt(1)
     agent.reset()
     assert omnitool.read_run(logs["run_folder"]).outcome == "stopped"
+
+
+def test_text_is_selected_by_a_drag_and_what_cannot_be_done_goes_back_to_the_model(model):
+    cells = {"action": "set_cells", "cells": {"A1": 1}}
+    model.replies = [act(cells), act({"action": "select_text", "text": "Leeds"})]
+    _, (drag,) = OSWorldAgent(**model.settings).predict("Select it", showing(page(value="Leeds")))
+    (left, _), (right, _) = (map(int, point) for point in re.findall(r"moveTo\((\d+), (\d+)", drag))
+    assert 132 <= left <= 140 and 180 <= right <= 190
+    assert "stopped: set_cells" in model.prompt(1)
 
 
 def test_a_model_that_never_acts_cannot_hold_up_the_runner_and_an_error_is_no_fail(model):

@@ -20,6 +20,7 @@ from omnitool.executor.keying import ENTER
 from omnitool.executor.labels import find_label, shows_text
 from omnitool.executor.marks import find_again
 from omnitool.executor.risk import Move, Risk, Tier
+from omnitool.executor.selection import span
 from omnitool.executor.targets import Spot
 from omnitool.keys import parse_chord
 from omnitool.osworld.source import WAIT, pause, source
@@ -29,9 +30,7 @@ from omnitool.screen import CHOICE_ROLES, Screen
 
 Exchange = Callable[[list[str]], Awaitable[Screen]]
 """Hands source to the runner, and returns the screen that it shows next."""
-UNAVAILABLE = (
-    "select_text, set_cells, open, switch and code do not work here. Type into cells, with \\t and \\n between them."
-)
+UNAVAILABLE = "set_cells, open, switch and code do not work here. Type into cells, with \\t and \\n between them."
 _UNSEEN_STEPS = 3
 
 
@@ -102,7 +101,11 @@ class Batches:
                     await self._send(Key(keys=action.keys), effect, index)
             case verbs.Click() | verbs.Hover() | Drag() | verbs.Scroll() | Key() | verbs.Hold():
                 await self._send(action, effect, index)
-            case verbs.SelectText() | verbs.SetCells() | verbs.Open() | verbs.Switch() | verbs.Code():
+            case verbs.SelectText():
+                await self.look()
+                start, end = span(action, self.screen)
+                await self._send(Drag(target=start, to=end), effect, index)
+            case verbs.SetCells() | verbs.Open() | verbs.Switch() | verbs.Code():
                 raise Surprise(UNAVAILABLE)
             case _:
                 effect.result = await self._without_input(action, effect)
