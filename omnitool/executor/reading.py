@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from omnitool.actions import Read
+from omnitool.actions import Read, Target
 from omnitool.errors import Surprise
 from omnitool.executor.eyes import Eyes
 from omnitool.executor.grid import ADDRESS, Grid
@@ -26,19 +26,34 @@ class _Found(NamedTuple):
 
 
 async def read(eyes: Eyes, turn: Turn, action: Read) -> None:
-    target, screen = action.target, (await eyes.current(exact=True)).screen
-    if not (found := isinstance(target, str) and (_cell(screen, target) or _captioned(screen, target))):
-        spot = await turn.targets.resolve(target)  # waits for a label, or says why there is none
-        screen = (await eyes.current(exact=True)).screen
-        if not (element := screen.element_at(spot.point)):
-            raise Surprise(f"there is nothing to read at {list(spot.point)}")
-        found = (isinstance(target, str) and _captioned(screen, target)) or _Found(element, element.box)
+    screen, found = await _find(eyes, turn, action.target)
     element, effect = without_strays(found.element), turn.effect
     effect.point, effect.target = element.box.centre, element.to_wire(screen.box)
     effect.value = _value(element)
     effect.before = await turn.record.keep(screen.pixels, "before", turn.index)
     effect.evidence = await turn.record.keep(found.shown.grown(_MARGIN).crop(screen.pixels), "read", turn.index)
     turn.report(json.dumps(effect.value, ensure_ascii=False))
+
+
+async def _find(eyes: Eyes, turn: Turn, target: Target) -> tuple[Screen, _Found]:
+    screen = (await eyes.current(exact=True)).screen
+    if found := _named(screen, target):
+        return screen, found
+    try:
+        spot = await turn.targets.resolve(target)  # waits for a label, or says why there is none
+    except Surprise:
+        screen = (await eyes.current(exact=True)).screen
+        if found := _named(screen, target):  # its window has come meanwhile
+            return screen, found
+        raise
+    screen = (await eyes.current(exact=True)).screen
+    if not (element := screen.element_at(spot.point)):
+        raise Surprise(f"there is nothing to read at {list(spot.point)}")
+    return screen, _named(screen, target) or _Found(element, element.box)
+
+
+def _named(screen: Screen, target: Target) -> _Found | None:
+    return (_cell(screen, target) or _captioned(screen, target)) if isinstance(target, str) else None
 
 
 def _value(element: Element) -> str:
