@@ -101,6 +101,14 @@ def sandbox(settings: Settings) -> "Sandbox":
     return Sandbox(settings.sandbox_internet, places, settings.allow_code)
 
 
+def sandboxes() -> list["Sandbox"]:
+    _need_linux()
+    from omnitool.desktop.sandbox.control import Sandbox
+    from omnitool.desktop.sandbox.places import Places
+
+    return [Sandbox(places=places) for places in Places.all()]
+
+
 @asynccontextmanager
 async def throwaway_sandbox(settings: Settings, home: Path | bytes | None = None) -> AsyncIterator[Settings]:
     """The same settings, naming a new sandbox with a copy of that home, or an empty one.
