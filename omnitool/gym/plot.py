@@ -1,6 +1,7 @@
 """The report as a picture: a row of bars for each task."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -11,7 +12,7 @@ _INK, _TRACK, _COLOUR, _SUMMARY = "#1f2933", "#e9edf1", "#4c8bc2", "#1d4f7a"
 
 
 def plot(report: Report) -> Image.Image:
-    font, heading = ImageFont.load_default(13), ImageFont.load_default(17)
+    font, heading = _font(13), _font(17)
     rows = [*report.tasks, None, *(report.suites if len(report.suites) > 1 else []), report.total]
     panels: list[tuple[str, Callable[[Row], float | None], str]] = [
         ("Success", lambda row: row.success, ".0%"),
@@ -41,3 +42,10 @@ def plot(report: Report) -> Image.Image:
                     draw.rectangle((x, top + 1, x + _BAR * value / full, top + 15), colour)
                 draw.text((x + _BAR + 6, top), format(value, form), _INK, font)
     return image
+
+
+def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    """Pillow's own has little more than ASCII, and a user's task may have any name."""
+    with suppress(OSError):
+        return ImageFont.truetype("NotoSansCJK-Regular.ttc", size)
+    return ImageFont.load_default(size)

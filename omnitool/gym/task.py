@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from omnitool.actions import Action, Done, Fail
+from omnitool.errors import one_line
 from omnitool.settings.base import Words
 
 MAX_ROWS, MAX_COLUMNS = 5000, 100
@@ -44,7 +45,7 @@ class Goal(BaseModel, frozen=True, extra="forbid"):
 
 
 class Task(BaseModel, frozen=True, extra="forbid"):
-    name: str = Field(default="task", pattern=r"^[A-Za-z0-9][A-Za-z0-9_./-]{0,79}$")
+    name: Annotated[str, Field(pattern=r"\S", max_length=80), AfterValidator(one_line)] = "task"
     suite: str = ""
     seed: int = 0
     instruction: str = Field(pattern=r"\S")

@@ -28,8 +28,8 @@ _CLOSE_ENOUGH = 0.9  # these pay by distance, and all but never in full
 
 # How many screens have to be read before the last action, where that is not one. None: it depends on the episode.
 _SCREENS = {
-    r"book-flight.*|email-inbox-(forward.*|reply|star-reply)": 3,
-    r"email-inbox(-nl-turk|-noscroll)?": None,
+    r"book-flight.*|email-inbox-(forward.*|reply)": 3,
+    r"email-inbox(-nl-turk|-noscroll|-star-reply)?": None,
     r"buy-ticket|daily-calendar|scroll-text|search-engine|sign-agreement|terminal|text-editor|ascending-numbers": None,
     r"click-(collapsible-2.*|tab-2(-hard|-medium)?|menu.*)|navigate-tree|phone-book|login-user-popup|order-food": None,
     r"guess-number|hot-cold|tic-tac-toe|generate-number|find-greatest|social-media.*|use-slider.*|drag-cube": None,
