@@ -15,7 +15,9 @@ URL = os.environ.get("SMOLVLM_URL")
 @pytest.mark.skipif(not URL, reason="set SMOLVLM_URL to a `transformers serve` address")
 async def test_smolvlm_sees_the_picture():
     red = np.full((64, 64, 3), (255, 0, 0), np.uint8)
+    # So small a model only answers a question that comes after its picture.
+    request = [Message("user", "", red), Message("user", "What color is this image?")]
     async with Session(model="compatible:HuggingFaceTB/SmolVLM-256M-Instruct", base_url=URL, model_retries=0) as run:
-        answer = await run.decider.model.complete([Message("user", "What colour is this? Answer in one word.", red)])
+        answer = await run.decider.model.complete(request)
     assert "red" in answer.text.lower()
     assert (answer.usage.calls, answer.usage.cost, run.exchanges[0]["status"]) == (1, None, 200)
