@@ -191,3 +191,15 @@ def test_on_a_desktop_a_safety_check_needs_a_person(provider, form, parser_url):
     result = asyncio.run(omnitool.run_async("Count", settings, runs.append))
     assert (result.outcome, form.events) == ("needs_user", ["Count"]) and "gives orders" in result.answer
     assert result.totals.cost == pytest.approx(0.009) and (result.folder / "exchange_3.jsonl").exists()
+
+    class Approver:
+        async def approve(self, approval):
+            asked.append(approval.reason)
+            return True
+
+    asked = []
+    server.replies = [lambda _: on_count([]), lambda _: on_count([CHECK]), [tool("done", answer="counted")]]
+    resuming = omnitool.resume_async(result.folder, {"api_key": server.key}, control=omnitool.Control(Approver()))
+    assert (asyncio.run(resuming).outcome, form.events) == ("done", ["Count"] * 3)
+    assert ["gives orders" in reason for reason in asked] == [True, True]  # the first stood from before the resume
+    assert ["acknowledged_safety_checks" in json.dumps(each) for each in server.requests] == [False] * 5 + [True]
