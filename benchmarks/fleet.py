@@ -23,13 +23,13 @@ from pathlib import Path
 
 import psutil
 
+from omnitool.fleet.on_ray import CPUS_PER_DESKTOP
 from omnitool.gym import catalogue
 from tests.support.model_server import completion
 
 TASK = "editor/write"
 MODEL_S = 3
 NODE_CORES, NODE_GB, NODE_LOAD = 16, 64, 0.7
-RAY_WORKER_NOTE = "Under Ray each desktop also has a process of its own; benchmarks/ray_cluster.py measures it."
 
 
 @contextmanager
@@ -103,18 +103,22 @@ def measure(desktops, tasks):
 
 
 def project(least, most):
-    """Memory grows by the measured slope. CPU is what a task takes, at the pace of the smallest fleet."""
-    each_mb = (most.peak_mb - least.peak_mb) / (most.desktops - least.desktops)
-    pace = least.per_minute / least.desktops
+    """CPU is what a task takes, at the smallest fleet's pace. Under Ray, each desktop is like a fleet of one."""
+    further_mb = (most.peak_mb - least.peak_mb) / (most.desktops - least.desktops)
+    alone_mb, pace = least.peak_mb - further_mb * (least.desktops - 1), least.per_minute / least.desktops
     each_cores = most.cpu_seconds / most.tasks * pace / 60
-    print(f"\nEach further desktop: {each_mb:.0f} MB, {each_cores:.2f} cores. {RAY_WORKER_NOTE}")
-    print(f"\nPROJECTION, not measured. Nodes have {NODE_CORES} cores and {NODE_GB} GB, and are {NODE_LOAD:.0%} used.")
-    print("| Desktops | Cores | Memory, GB | Nodes | Tasks an hour | Model calls a minute |\n" + "|---" * 6 + "|")
+    print(f"\nA desktop: {each_cores:.2f} cores; {alone_mb:.0f} MB alone, {further_mb:.0f} MB in a shared process.")
+    print(f"\nPROJECTION for Ray, not measured. Nodes: {NODE_CORES} cores, {NODE_GB} GB, at most {NODE_LOAD:.0%} used.")
+    print(heading("Desktops", "Cores busy", "Memory, GB", "Nodes", "Tasks an hour", "Model calls a minute"))
     for count in (100, 1000):
-        cores, memory = count * each_cores, count * each_mb / 1024
-        nodes = ceil(max(cores / NODE_CORES, memory / NODE_GB) / NODE_LOAD)
-        calls = count * pace * least.calls / least.tasks
+        cores, memory = count * each_cores, count * alone_mb / 1024
+        used, reserved = max(cores / NODE_CORES, memory / NODE_GB) / NODE_LOAD, count * CPUS_PER_DESKTOP / NODE_CORES
+        nodes, calls = ceil(max(used, reserved)), count * pace * least.calls / least.tasks
         print(f"| {count:,} | {cores:.0f} | {memory:.0f} | {nodes} | {count * pace * 60:,.0f} | {calls:,.0f} |")
+
+
+def heading(*titles):
+    return f"| {' | '.join(titles)} |\n{'|---' * len(titles)}|"
 
 
 def main():
@@ -123,9 +127,7 @@ def main():
     flags.add_argument("--tasks-each", type=int, default=2)
     options = flags.parse_args()
     print(f"{len(os.sched_getaffinity(0))} cores; the model takes {MODEL_S} s.")
-    print(
-        "| Desktops | Passed | Tasks a minute | Speed-up | CPU s a task | Cores busy | Peak MB |\n" + "|---" * 7 + "|"
-    )
+    print(heading("Desktops", "Passed", "Tasks a minute", "Speed-up", "CPU s a task", "Cores busy", "Peak MB"))
     rows = []
     for count in sorted(set(options.desktops)):
         rows.append(row := measure(count, count * options.tasks_each))

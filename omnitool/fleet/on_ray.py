@@ -18,7 +18,7 @@ from omnitool.runs.writer import _rename_to_free
 from omnitool.settings import Settings
 from omnitool.settings.base import is_loopback
 
-CPUS_PER_DESKTOP = 0.5
+CPUS_PER_DESKTOP = 0.25
 _PLACING_S = 600  # an autoscaler may have to start a machine
 _CLOSING_S = 30
 _DIALLING_S = 5
@@ -37,7 +37,7 @@ async def connected(address: str) -> AsyncIterator[None]:
     try:
         # Off the main thread, Ray leaves our signal handlers alone.
         await asyncio.to_thread(ray.init, address, logging_level=logging.ERROR, log_to_driver=False)
-    except (OSError, RuntimeError, ValueError) as error:
+    except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise DesktopError(f"Cannot join the Ray cluster at {address}: {error}") from None
     # Otherwise it prints a dead node's log to standard output, where --json goes. It has no public switch.
     ray._private.worker._worker_logs_enabled = False

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from omnitool import Settings
-from omnitool.fleet import Fleet
+from omnitool.fleet import Fleet, on_ray
 from tests.support.ray_cluster import two_nodes
 
 JOBS = 24
@@ -66,6 +66,7 @@ class Saboteur:
 def main():
     from tests.support.ray_batch import clerk  # by this name, workers can import it
 
+    on_ray.CPUS_PER_DESKTOP = 0.5  # so that three workers need both nodes
     with two_nodes(cpus=1) as (cluster, second):
         driver, ledger = Saboteur(second), Path("ledger").resolve()
         fleet = Fleet.of(Settings(api_key="stays-here"), 3, cluster.address)

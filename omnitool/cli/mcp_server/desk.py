@@ -9,7 +9,7 @@ from typing import TypeVar
 import anyio
 
 from omnitool import wiring
-from omnitool.errors import DesktopError
+from omnitool.errors import DesktopError, Stopped, Surprise
 from omnitool.executor.executor import Executor
 from omnitool.executor.eyes import Sight
 from omnitool.executor.person import Control
@@ -75,7 +75,10 @@ class Desk:
         except DesktopError:
             await self._disconnect()  # the next call starts afresh
             raise
-        return await work(executor)
+        try:
+            return await work(executor)
+        except Stopped as stop:  # by the person at the desktop; the client is still waiting for an answer
+            raise Surprise(str(stop)) from None
 
     async def _keep_open(self, opened: asyncio.Future[Executor]) -> None:
         try:
