@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from omnitool.cli import options
+from omnitool.cli.fleet import Desktops, Ray
 from omnitool.cli.models import MODEL
 from omnitool.errors import InputError, OmnitoolError, one_line
 
@@ -92,6 +93,8 @@ def play(
     timeout: Annotated[float, typer.Option(min=0.1, max=3600, help="Seconds to wait for a target.")] = 10,
     repair: Annotated[bool, typer.Option("--repair/--no-repair", help="Let --model deal with surprises.")] = True,
     max_repairs: Annotated[int, typer.Option(min=0, help="In one command.")] = 10,
+    desktops: Desktops = None,
+    ray: Ray = None,
     as_json: options.Json = False,
 ) -> None:
     """Play a routine with no model: once, or for each row of a file."""
@@ -103,7 +106,18 @@ def play(
     routine, settings = routines.load_routine(file), Settings.load(**options.given(context))
     manner = routines.Manner(timeout, max_repairs if repair else 0)
     order = routines.Order(
-        _pairs(values or []), rows, sheet, encoding, results, junit, restart, retry or (), entered or (), manner
+        _pairs(values or []),
+        rows,
+        sheet,
+        encoding,
+        results,
+        junit,
+        restart,
+        retry or (),
+        entered or (),
+        manner,
+        desktops,
+        ray,
     )
 
     async def attended() -> "Batch":

@@ -2,33 +2,29 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from time import monotonic
 
 from omnitool import wiring
-from omnitool.errors import InputError, NeedsPerson, OmnitoolError
+from omnitool.errors import InputError, OmnitoolError
 from omnitool.executor.person import Control
+from omnitool.fleet import Fleet
 from omnitool.models.connect import choose_model
+from omnitool.routines.clerk import Clerk, OnProgress
 from omnitool.routines.consent import ask_consent
-from omnitool.routines.files import save_routine
-from omnitool.routines.outcome import RowResult
-from omnitool.routines.player import Manner, Player, open_player
+from omnitool.routines.outcome import Cause, RowResult, Stuck
+from omnitool.routines.player import Manner
 from omnitool.routines.progress import Progress, open_progress
-from omnitool.routines.results import Batch, write_junit, write_results
+from omnitool.routines.results import Batch
 from omnitool.routines.routine import Routine
 from omnitool.routines.rows import Row, Table, read_rows
-from omnitool.routines.template import names_in
 from omnitool.routines.values import problem_with
+from omnitool.routines.worker import Brief, work_rows
 from omnitool.settings import Settings
 
-FAILURES_IN_A_ROW = 3
-_RESULTS_EVERY_S = 15
-_BOOT_WAIT_S = 2
-OnProgress = Callable[[Batch], None]
+_CAUSES: dict[int, Cause] = {3: "needs_person", 4: "error"}
 
 
 @dataclass(frozen=True)
@@ -50,6 +46,9 @@ class Order:
     entered: Sequence[int] = ()
     """And those found to be."""
     manner: Manner = field(default_factory=Manner)
+    desktops: str | None = None
+    ray: str | None = None
+    """As for `Fleet.of`. Rows on several desktops end in no fixed order."""
 
 
 def prepare(routine: Routine, order: Order) -> Batch:
@@ -97,28 +96,27 @@ async def play(
         settings = await asyncio.to_thread(choose_model, settings)
     if settings.dry_run:
         return batch
-    with ExitStack() as stack:
-        record = order.rows and _beside(order.rows, routine, "progress.jsonl")
-        progress = stack.enter_context(open_progress(record, batch.table.rows, order.restart))
-        rows = _still_to_play(batch, progress, order)
-        _write_files(batch, order)  # so that a place that cannot be written is known now
+    record = order.rows and _beside(order.rows, routine, "progress.jsonl")
+    with open_progress(record, batch.table.rows, order.restart) as progress:
+        rows, clerk = _still_to_play(batch, progress, order), Clerk(batch, progress, order.junit, control, on_progress)
+        clerk.write()  # so that a place that cannot be written is known now
         on_progress(batch)
         try:
             if rows:
-                await _play_rows(batch, rows, progress, settings, order, control, on_progress)
+                await _play_rows(batch, rows, progress, settings, order, control, clerk)
+            if batch.halted not in ("error", "needs_person") and not batch.counts["pending"]:
+                batch.halted, batch.why = None, ""
         except InputError:
             raise
+        except Stuck:
+            pass  # the last worker has said why
         except OmnitoolError as error:
-            batch.halted = (
-                "needs_person" if isinstance(error, NeedsPerson) else "error" if error.exit_code == 4 else "interrupted"
-            )
-            batch.why = str(error)
+            batch.halted, batch.why = _CAUSES.get(error.exit_code, "interrupted"), str(error)
         except asyncio.CancelledError:
             batch.halted, batch.why = "interrupted", "It was stopped."
             raise
         finally:
-            batch.results |= progress.results
-            _try_to_write_files(batch, order)
+            clerk.try_to_write()
     return batch
 
 
@@ -137,89 +135,31 @@ def _still_to_play(batch: Batch, progress: Progress, order: Order) -> list[Row]:
 
 
 async def _play_rows(
-    batch: Batch,
-    rows: list[Row],
-    progress: Progress,
-    settings: Settings,
-    order: Order,
-    control: Control,
-    on_progress: OnProgress,
+    batch: Batch, rows: list[Row], progress: Progress, settings: Settings, order: Order, control: Control, clerk: Clerk
 ) -> None:
-    if settings.desktop == "auto" and (recorded := progress.notes.get("desktop")):
-        settings = settings.model_copy(update={"desktop": recorded})
-    settings = await asyncio.to_thread(wiring.choose_desktop, settings)
+    if not order.desktops:
+        began_on = progress.notes.get("desktop")
+        if settings.desktop == "auto" and began_on:
+            settings = settings.model_copy(update={"desktop": began_on})
+        settings = await asyncio.to_thread(wiring.choose_desktop, settings)
+        if began_on not in (None, settings.desktop) and progress.results:
+            batch.notices.append(f"This batch began on another desktop, {began_on}.")
+        progress.note(desktop=settings.desktop)
+    crew = Fleet.of(settings, order.desktops, order.ray)
     consent = await ask_consent(batch.routine, wiring.make_oversight(settings).rules, control, len(rows))
-    async with open_player(batch.routine, settings, control, consent, order.manner) as player:
-        batch.folder = player.stage.trail.writer.run.folder
-        player.untidy, player.stage.lookout.unwelcome = progress.untidy, progress.notes.get("popup", "")
-        failures, written = 0, monotonic()
-        for row in rows:
-            await _note_desktop(batch, progress, player, settings, first=row is rows[0])
-            progress.claim(row)
-            result = await player.play(batch.constants | row.values, partial(_committing, progress, row), row.line)
-            progress.finish(row, result)
-            progress.note(popup=player.stage.lookout.unwelcome)
-            batch.results[row.line], batch.latest = result, row
-            if result.repairs and player.mender.edited is not batch.routine:
-                batch.edited = batch.folder / "repaired.yaml"
-                save_routine(player.mender.edited, batch.edited)
-            on_progress(batch)
-            failures = 0 if result.status == "done" else failures + 1
-            if _stops_all(batch.routine, result) or (failures >= FAILURES_IN_A_ROW and row is not rows[-1]):
-                batch.halted = result.cause
-                batch.why = result.detail if failures < FAILURES_IN_A_ROW else f"{failures} rows in a row went wrong."
-                return
-            if monotonic() - written > _RESULTS_EVERY_S:
-                await asyncio.to_thread(_try_to_write_files, batch, order)
-                written = monotonic()
-
-
-def _stops_all(routine: Routine, result: RowResult) -> bool:
-    """Whether the next row would fare no better."""
-    first = str(getattr(routine.steps[0].do, "target", ""))
-    cannot_begin = result.cause == "not_found" and not result.actions and not names_in(first)
-    return cannot_begin or result.cause in ("popup", "needs_person", "error")
-
-
-async def _committing(progress: Progress, row: Row, possible: bool) -> None:
-    progress.committing(row, possible)
-
-
-async def _note_desktop(batch: Batch, progress: Progress, player: Player, settings: Settings, first: bool) -> None:
-    """Only a guest helper can tell of a restart, and it may start later than its desktop."""
-    if first and progress.notes.get("desktop", settings.desktop) != settings.desktop:
-        batch.notices.append(f"This batch began on another desktop, {progress.notes['desktop']}.")
-        progress.note(boot="")
-    progress.note(desktop=settings.desktop)
-    sight = player.stage.executor.eyes.last
-    about, guest = sight and sight.helper, player.stage.executor.desktop.guest
-    if first and guest and progress.notes.get("boot"):
-        with suppress(TimeoutError, OmnitoolError):
-            async with asyncio.timeout(_BOOT_WAIT_S):
-                while not await guest.alive():
-                    await asyncio.sleep(0.05)
-                about = await guest.about()
-    if about:
-        if progress.notes.get("boot", "") not in ("", about.boot):
-            batch.notices.append("The desktop has restarted since this batch began, so unsaved work may be gone.")
-        progress.note(boot=about.boot)
+    brief = Brief(
+        batch.routine,
+        batch.constants,
+        consent,
+        order.manner,
+        progress.untidy,
+        progress.notes.get("desktops", {}),
+        attended=bool(control.person),
+        control=control if len(crew.desktops) == 1 and not order.ray else None,
+    )
+    await crew.run(partial(work_rows, brief), rows, clerk)
 
 
 def _beside(rows: Path, routine: Routine, ending: str) -> Path:
     name = re.sub(r"[^\w-]+", "-", routine.name)[:60]
     return rows.with_name(f"{rows.stem}.{name}.{ending}")
-
-
-def _write_files(batch: Batch, order: Order) -> None:
-    if order.junit:
-        write_junit(batch, order.junit)
-    if batch.results_file:
-        write_results(batch, batch.results_file)
-
-
-def _try_to_write_files(batch: Batch, order: Order) -> None:
-    try:
-        _write_files(batch, order)
-    except InputError as error:  # a spreadsheet program may have the file open
-        if (notice := f"{error}. The same command writes it again.") not in batch.notices:
-            batch.notices.append(notice)

@@ -4,13 +4,14 @@ import re
 import unicodedata
 
 from omnitool.executor.labels import shows_text, skeleton
-from omnitool.screen import Element, Screen
+from omnitool.screen import CHOICE_ROLES, Element, Pixels, Screen
 
 _HIDDEN = re.compile(r"[•●∙·*⚫]{2,}")
 _SLIPS = str.maketrans({",": ".", "ø": "0", "ł": "1", "ı": "1", "đ": "d", "´": None})
 _READ_SCRIPTS = ("LATIN", "CJK", "HIRAGANA", "KATAKANA", "FULLWIDTH", "HALFWIDTH")
 _NUMBER = re.compile(r"-?(?:[1-9]\d*|0)(?:[.,]\d{1,2})?")
 _DRESSED_NUMBER = re.compile(r"[$€£¥]?(-?(?:[1-9]\d{0,2}(?:[,.' ]\d{3})+|[1-9]\d*|0))([.,]\d{1,2})? ?[$€£¥]?")
+_FRAME, _MARK = 0.28, 20  # a box's edge, as a share of it; the spread of greys that a tick makes
 _FULL = 0.75  # of a field's width
 
 
@@ -57,6 +58,14 @@ def says(shown: str, text: str, within_words: bool = False) -> bool:
 
 def is_shown(screen: Screen, text: str) -> bool:
     return not text.strip() or any(says(element.text, text) for element in screen.elements) or shows_text(screen, text)
+
+
+def is_ticked(box: Element, pixels: Pixels) -> bool:
+    """By the mark in its middle, if the parser has taken the box for an icon."""
+    if box.role in CHOICE_ROLES:
+        return "checked" in box.states
+    middle = box.content_box.grown(-round(_FRAME * min(box.content_box.width, box.content_box.height)))
+    return bool(middle.area and middle.crop(pixels).mean(axis=2).std() > _MARK)
 
 
 def is_readable(text: str) -> bool:

@@ -88,20 +88,28 @@ def _candidates(screen: Screen, anchor: Anchor, label: str) -> list[Element]:
         choices = [element for element in elements if element.role in CHOICE_ROLES]
         if not label:
             return choices
-        # Under the pointer, the parser may take a box's caption for a field, and so leave the box without a name.
-        captions = [caption.box for caption in _named(elements, label, lambda e: e.text, exact)]
-        unnamed = (e for e in choices if not e.name)
-        before = [
-            e for e in unnamed if any(e.box.left < box.left and e.box.distance(box) < e.box.height for box in captions)
-        ]
-        return _named(choices, label, lambda e: e.name, exact) or before
+        return _named(choices, label, lambda e: e.name, exact) or _boxes_before(screen, label, exact)
     if anchor.role == "icon":
         return _pictured(screen, anchor, label)
     texts = [element for element in elements if element.text and element.role not in VALUE_ROLES]
     if not label:
         return texts
     named = _named(texts, label, lambda e: e.text, exact)
+    if not named and not exact:  # a flat button can look like a field
+        return _named(elements, label, lambda e: e.text, exact)
     return [element for element in named if element.role == anchor.role] or named
+
+
+def _boxes_before(screen: Screen, label: str, exact: bool) -> list[Element]:
+    """A check box that the parser has left without a name, or taken for an icon."""
+    captions = [caption.box for caption in _named(screen.elements, label, lambda e: e.text, exact)]
+    square = (e for e in screen.elements if not e.text and abs(e.box.width - e.box.height) <= e.box.height / 4)
+    before = [
+        e
+        for e in square
+        if any(e.box.left < c.left and e.box.shares_row(c) and e.box.distance(c) < e.box.height for c in captions)
+    ]
+    return [e for e in before if e.role in CHOICE_ROLES] or [e for e in before if e.role == "icon"]
 
 
 def _named(elements: Collection[Element], label: str, said: Callable[[Element], str], exact: bool) -> list[Element]:
@@ -168,8 +176,8 @@ def _belongs(fit: _Fit, anchor: Anchor, screen: Screen, familiar: Collection[str
         return False
     if placed >= min(2, known) or anchor.row or names_in(anchor.label):
         return True
-    # Rearranged. It has to be the same kind of thing, and to stand among the program's own texts.
-    same_kind = fit.element.role == anchor.role or {fit.element.role, anchor.role} <= set(VALUE_ROLES)
+    # Rearranged. It has to stand among the program's own texts.
+    same_kind = (fit.element.role in VALUE_ROLES) == (anchor.role in VALUE_ROLES)
     own = {*familiar, *map(skeleton, anchor.neighbours)}
     others = (e for e in wording(screen) if e is not fit.element and not any(map(str.isdigit, e.text)))
     others = (e for e in others if skeleton(e.text) != skeleton(anchor.label))

@@ -7,7 +7,7 @@ from pathlib import Path
 from omnitool import wiring
 from omnitool.actions import Click, Deed, Expect, SetCells, Type
 from omnitool.errors import InputError
-from omnitool.executor.labels import shows_text, skeleton
+from omnitool.executor.labels import skeleton
 from omnitool.executor.secrets import PLACEHOLDER
 from omnitool.routines.anchors import label_of
 from omnitool.routines.moves import Commits, moves_of
@@ -18,6 +18,7 @@ from omnitool.routines.template import escaped, generalised, name_key
 from omnitool.routines.traces import Trace, traces_of
 from omnitool.runs.reader import read_run
 from omnitool.runs.step import Outcome, Run
+from omnitool.screen import Element, Screen
 from omnitool.settings import Settings
 
 
@@ -55,21 +56,18 @@ def _with_promises(steps: list[RoutineStep], traces: list[Trace], script: Script
     draft = Routine.model_construct(steps=tuple(steps), targets=script.targets)
     in_list = {at for at, trace in enumerate(traces, 1) if trace.element and trace.element.role == "dropdown"}
     commits = {move.index for move in Commits(draft, moves_of(steps)).likely} - in_list
-    first = next((trace.action.text for trace in traces if isinstance(trace.action, Type)), "")
-    finished = []
+    finished, typed = [], set[str]()
     for at, (step, trace) in enumerate(zip(steps, traces, strict=True)):
-        filled = [
-            e for e in trace.before.elements if e.role == "field" and first and skeleton(e.text) == skeleton(first)
-        ]
-        clears = at in commits and bool(filled) and _is_emptied(trace, filled[0].box.centre, first)
+        clears = at in commits and bool(_holding(trace.before, typed)) and not _holding(trace.after, typed)
+        if isinstance(trace.action, Type):
+            typed |= set(map(skeleton, re.split("[\n\t]", trace.action.text))) - {""}
         then = script.then(trace, at in commits) if at not in in_list else ()
         finished.append(step.model_copy(update={"commit": at in commits or None, "then": then, "clears": clears}))
     return finished
 
 
-def _is_emptied(trace: Trace, point: tuple[int, int], value: str) -> bool:
-    now = trace.after.element_at(point)
-    return bool(now and now.role == "field" and not now.text.strip("|")) or not shows_text(trace.after, value)
+def _holding(screen: Screen, typed: set[str]) -> list[Element]:
+    return [element for element in screen.elements if element.role == "field" and skeleton(element.text) in typed]
 
 
 class _Names:

@@ -14,7 +14,9 @@ _COMMITS = re.compile(
     r"\b(save|submit|post|book|add|create|send|apply|confirm|finish|pay|order|delete|remove|update|insert|store|commit"
     r"|approve|print|speichern|sichern|buchen|senden|anlegen|übernehmen|löschen|enregistrer|valider|guardar)\b|保存|提交|登録"
 )
-_LEADS_ON = re.compile(r"\W*(next|back|previous|search|find|browse|look ?up|weiter|zurück|suchen)\W*")
+_LEADS_ON = re.compile(
+    r"\W*(next|back|previous|search|find|browse|look ?up|clear|reset|cancel|weiter|zurück|suchen|abbrechen)\W*"
+)
 _STAYS = {"tab", "left", "right", "up", "down", "home", "end", "pageup", "pagedown", "backspace", "delete", "insert"}
 _EDITS = {"a", "c", "v", "x", "z"}
 _KEYS = {"\n": "enter", "\t": "tab"}
@@ -90,12 +92,12 @@ class Commits:
 
     def includes(self, move: Move, role: Role | None, in_list: bool) -> bool:
         """`role` is what its target has turned out to be. `in_list`: the move before opened a drop-down list."""
-        action, role = move.step.do, role or self._roles.get(move)
+        action, role = move.step.do, self._roles.get(move, role)
         if move.step.commit is not None or self._stated:
             return bool(move.step.commit)
         if move is self._last_resort:
             return True
-        if in_list or role == "tab" or not leaves_form(action, role):
+        if in_list or not leaves_form(action, role):
             return False
         label = getattr(action, "target", None)
         if names_commit(label) or isinstance(action, SetCells | Code):

@@ -20,6 +20,8 @@ class RowResult(BaseModel):
     """What its `read` steps found."""
     repairs: list[str] = []
     """What the agent did, in words, each with its run folder."""
+    first_step: bool = False
+    """Whether it went wrong there."""
     model_calls: int = 0
     actions: int = 0
     seconds: float = 0

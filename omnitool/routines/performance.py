@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from omnitool.actions import Action, Click, Done, Expect, Fail, Key, Read, Type
+from omnitool.actions import Action, Click, Done, Expect, Fail, Hover, Key, Read, Type
 from omnitool.desktop.changes import is_window_sized
 from omnitool.errors import Surprise
 from omnitool.executor.eyes import Sight
 from omnitool.executor.patience import may_open_window
 from omnitool.routines.aftermath import Aftermath
 from omnitool.routines.attempt import Attempt
+from omnitool.routines.comparing import is_ticked
 from omnitool.routines.finding import Found
 from omnitool.routines.lookout import Intruder
-from omnitool.routines.moves import Commits, Move, leaves_form
+from omnitool.routines.moves import Commits, Move, leaves_form, names_commit
 from omnitool.routines.outcome import Stuck
 from omnitool.routines.repair import Mender
 from omnitool.routines.routine import truth
@@ -21,7 +22,7 @@ from omnitool.routines.template import fill
 from omnitool.routines.values import unusable
 from omnitool.routines.vigil import Vigil
 from omnitool.runs.step import Effect
-from omnitool.screen import CHOICE_ROLES, Element, Role
+from omnitool.screen import CHOICE_ROLES, VALUE_ROLES, Element, Role
 
 _ATTEMPTS = 4
 _ENABLING_S = 1.5
@@ -75,13 +76,12 @@ class Performance:
         edits = isinstance(action, Key) and "tab" not in action.keys.lower() and typist.has_focus
         for _ in range(_ATTEMPTS):
             aim = await self._aim(move)
-            role, in_list = aim.element and aim.element.role, self._last_role == "dropdown"
-            role = role or ("checkbox" if move.step.checked is not None else None)
+            role, in_list = self._role(move, action, aim.element), self._last_role == "dropdown"
             commits = not row.answering and self._commits.includes(move, role, in_list)
             leaves = not row.answering and (commits or (leaves_form(action, role) and not in_list))
             if (leaves or edits) and typist.entries and not await self._read_back(action, aim):
                 continue
-            if self._is_set(move, aim.element):
+            if self._is_set(move, aim, role):
                 return
             if aim.missing:
                 problem, effect = aim.missing, await self._vigil.repair(move, aim.missing, commits=commits)
@@ -153,6 +153,9 @@ class Performance:
         def is_target(intruder: Intruder, sight: Sight) -> bool:
             return self._aim_at(move, sight).element in intruder.texts
 
+        if self._stage.executor.desktop.pointer is None and not await is_ready(sight := await self._stage.look()):
+            # Until its client first moves it, a VNC server draws the pointer into the picture, perhaps over a label.
+            await self._stage.send(move, Hover(target=(sight.screen.box.right - 2, sight.screen.box.centre[1])), sight)
         seconds = move.step.timeout or self._row.timeout
         aim = self._aim_at(move, await self._vigil.until(move, move, is_ready, is_target, seconds))
         if aim.element and "disabled" in aim.element.states and isinstance(move.step.do, Click):
@@ -167,11 +170,22 @@ class Performance:
         except Surprise as surprise:
             return _Aim(sight, missing=str(surprise))
 
-    def _is_set(self, move: Move, box: Element | None) -> bool:
+    def _role(self, move: Move, action: Action, element: Element | None) -> Role | None:
+        """The parser can take a flat button for a field, and that must not hide a commit."""
+        if (anchor := self._stage.routine.anchor(move.step)) and anchor.role and not anchor.offset:
+            return anchor.role
+        if move.step.checked is not None:
+            return "checkbox"
+        label = getattr(action, "target", None)
+        if element and element.role in VALUE_ROLES and names_commit(label) and names_commit(element.text):
+            return "button"
+        return element.role if element else None
+
+    def _is_set(self, move: Move, aim: _Aim, role: Role | None) -> bool:
         """Whether a check box is as the move wants it already."""
-        if not box or box.role not in CHOICE_ROLES or not isinstance(move.step.do, Click):
+        if not (box := aim.element) or role not in CHOICE_ROLES or not isinstance(move.step.do, Click):
             return False
-        is_checked = "checked" in box.states
+        is_checked = is_ticked(box, aim.sight.screen.pixels)
         if move.step.checked is None:
             if self._typist.untidy and is_checked and box.role != "radio":
                 raise Stuck("wrong", f"{move}: the box may be ticked from an earlier try; give the step `checked:`")

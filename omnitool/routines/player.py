@@ -56,14 +56,14 @@ async def open_player(
 class Player:
     def __init__(self, stage: Stage, settings: Settings, manner: Manner) -> None:
         self.stage, self.played, self.done = stage, 0, 0
-        self.untidy = False
+        self.folder, self.untidy = stage.trail.writer.run.folder, False
         """Whether the screen may hold what a row that did not end well has left. Set it when continuing a batch."""
         self._moves, self._recovery = moves_of(stage.routine.steps), moves_of(stage.routine.recover, "recovery step")
         self._commits, self._timeout = Commits(stage.routine, self._moves), manner.timeout
         self.mender = Mender(stage.routine, self._commits.likely, settings, stage.executor, manner.repairs)
 
     async def play(self, values: Mapping[str, str], on_commit: OnCommit, line: int = 0) -> RowResult:
-        """Whatever goes wrong is in the result. Only cancellation, and what `on_commit` raises, come through."""
+        """Whatever goes wrong is in the result. Only cancellation comes through."""
         stage, began = self.stage, monotonic()
         if problem := problem_with(stage.routine, values):
             return RowResult(status="failed", cause="bad_value", detail=problem)
@@ -80,6 +80,7 @@ class Player:
         except OmnitoolError as error:
             is_local = isinstance(error, Surprise | InputError)
             result.cause = error.cause if isinstance(error, Stuck) else "not_found" if is_local else "error"
+            result.first_step = row.move is self._moves[0]
             result.status = "check" if row.committed else "failed"
             result.detail = "check this: " * row.committed + stage.executor.oversight.secrets.scrub(str(error))
             if is_local and row.move and stage.executor.eyes.last:

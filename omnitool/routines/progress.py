@@ -130,6 +130,7 @@ class Progress:
                 raise InputError(f"Line {number} of {self.path} is damaged, so it is not known what is done.") from None
         if self.notes.get("version", FORMAT_VERSION) != FORMAT_VERSION:
             raise InputError(f"{self.path} was written by a newer omnitool.")
+        self.untidy |= any(entry["state"] == "claimed" for entry in entries.values())  # on one of several desktops
         return entries
 
     def _match(self, entries: dict[int, dict[str, Any]]) -> None:

@@ -3,14 +3,18 @@
 import re
 from dataclasses import replace
 
+from rapidfuzz import fuzz
+
 from omnitool.actions import Click, Deed, Expect, Hover, Key, Read, Type, Wait
 from omnitool.executor.labels import plain, skeleton
 from omnitool.keys import parse_chord
+from omnitool.routines.anchors import wording
 from omnitool.routines.moves import leaves_form, names_commit
 from omnitool.routines.traces import Trace
-from omnitool.screen import CHOICE_ROLES, Screen
+from omnitool.screen import CHOICE_ROLES, VALUE_ROLES, Screen
 
 _RETREAT = re.compile(r"\W*(cancel|close|back|no|clear|reset|undo|discard|abbrechen|schließen|zurück|nein|annuler)\W*")
+_MISREAD = 75
 _NOTED = re.compile(r"ok(ay)?|got it")
 
 
@@ -47,7 +51,7 @@ def _without_detours(traces: list[Trace]) -> list[Trace]:
             first = kept[start]
             if _lasts(first, kept[:start]) or _lasts(trace, kept[:-1]):
                 break
-            if _is_retreat(trace, first, len(kept) - start) and _reading(first.before) == _reading(trace.after):
+            if _is_retreat(trace, first, len(kept) - start) and _reads_alike(first.before, trace.after):
                 del kept[start:]
                 break
     return kept
@@ -85,9 +89,25 @@ def _is_retreat(trace: Trace, first: Trace, length: int) -> bool:
     )
 
 
-def _reading(screen: Screen) -> list[tuple[str, bool]]:
-    said = (e for e in screen.elements if (e.text and not re.search(r"\d:\d\d", e.text)) or e.role in CHOICE_ROLES)
-    return sorted((skeleton(element.text), "checked" in element.states) for element in said if element.text != "|")
+def _reads_alike(one: Screen, other: Screen) -> bool:
+    """The same entries and ticks, and the same wording but for a clock or a misread letter."""
+
+    def entries(screen: Screen) -> list[str]:
+        ticks = [element.name for element in screen.elements if "checked" in element.states]
+        return sorted(
+            filter(None, ticks + [skeleton(e.text.strip("|")) for e in screen.elements if e.role in VALUE_ROLES])
+        )
+
+    def words(screen: Screen) -> set[str]:
+        return {element.text for element in wording(screen) if not re.search(r"\d:\d\d", element.text)}
+
+    def has_match(text: str, texts: set[str]) -> bool:
+        return any(fuzz.ratio(text, t) >= _MISREAD and re.findall(r"\d", text) == re.findall(r"\d", t) for t in texts)
+
+    gone, new = words(one) - words(other), words(other) - words(one)
+    return (
+        entries(one) == entries(other) and all(has_match(t, new) for t in gone) and all(has_match(t, gone) for t in new)
+    )
 
 
 def _filled(screen: Screen) -> int:
