@@ -27,9 +27,13 @@ def anchor_of(element: Element, screen: Screen, values: Mapping[str, str], text_
     ]
     texts = [other for other in wording(screen) if other is not element]
     counts = Counter(skeleton(other.text) for other in texts)
+    texts.sort(key=lambda other: other.box.distance(Box(*origin(element), *origin(element))))
+    # A text that stands beside each of several look-alikes cannot tell them apart.
     unique = [other for other in texts if counts[skeleton(other.text)] == 1]
-    unique.sort(key=lambda other: other.box.distance(Box(*origin(element), *origin(element))))
-    steady = [other for other in unique if _is_steady(other.text, values) and plain(other.text) != label]
+    steady: dict[str, Element] = {}
+    for other in unique if twins or not label else texts:
+        if _is_steady(other.text, values) and plain(other.text) != label and len(steady) < _NEIGHBOURS:
+            steady.setdefault(plain(other.text), other)
     row = ""
     if twins and not any(twin.box.shares_row(element.box) for twin in twins):
         beside = [other.text for other in unique if other.box.shares_row(element.box)]
@@ -40,7 +44,7 @@ def anchor_of(element: Element, screen: Screen, values: Mapping[str, str], text_
         role=element.role,
         row=generalised(row, values),
         twins=bool(twins),
-        neighbours={plain(e.text): (origin(e)[0] - x, origin(e)[1] - y) for e in steady[:_NEIGHBOURS]},
+        neighbours={text: (origin(other)[0] - x, origin(other)[1] - y) for text, other in steady.items()},
         picture=_encoded(picture_of(element, screen.pixels)) if element.role in ("icon", "button") else "",
     )
 
