@@ -162,9 +162,8 @@ def _progress(shown: bool) -> Iterator[Callable[["Batch"], None]]:
             print(one_line(line), file=sys.stderr, flush=True)
         ends.append(monotonic())
         total, pace = len(batch.table.rows), (ends[-1] - ends[-10:][0]) / max(len(ends[-10:]) - 1, 1)
-        words = f"{counts['done']:,} of {total:,} rows done" + f", {pace * counts['pending'] / 60:.0f} min left" * bool(
-            pace
-        )
+        minutes = round(pace * counts["pending"] / 60)
+        words = f"{counts['done']:,} of {total:,} rows done" + f", about {minutes} min left" * bool(minutes)
         if shown and console.is_terminal:
             console.print(ProgressBar(total, total - counts["pending"], width=30), f" {words} ", end="")
         elif shown and (len(ends) <= 11 or len(ends) % 10 == 1):

@@ -40,7 +40,7 @@ def anchor_of(element: Element, screen: Screen, values: Mapping[str, str], text_
         row = next((text for text in beside if text in values.values()), beside[0] if beside else "")
     x, y = origin(element)
     return Anchor(
-        label=generalised(label, values),
+        label=generalised(label, values if _may_be_data(element, label) else {}),
         role=element.role,
         row=generalised(row, values),
         twins=bool(twins),
@@ -88,6 +88,11 @@ def picture_of(element: Element, pixels: Pixels) -> Pixels:
 def _encoded(grey: Pixels) -> str:
     coarse = grey // 16 * 17  # sixteen greys keep the file short
     return base64.b64encode(cv2.imencode(".png", coarse, [cv2.IMWRITE_PNG_COMPRESSION, 9])[1].tobytes()).decode()
+
+
+def _may_be_data(element: Element, label: str) -> bool:
+    """A caption or a key can equal a typed value by chance."""
+    return element.role not in (*VALUE_ROLES, "icon") and (element.role != "button" or len(label) > 2)
 
 
 def _is_twin(other: Element, element: Element) -> bool:

@@ -12,7 +12,7 @@ _READ_SCRIPTS = ("LATIN", "CJK", "HIRAGANA", "KATAKANA", "FULLWIDTH", "HALFWIDTH
 _NUMBER = re.compile(r"-?(?:[1-9]\d*|0)(?:[.,]\d{1,2})?")
 _DRESSED_NUMBER = re.compile(r"[$€£¥]?(-?(?:[1-9]\d{0,2}(?:[,.' ]\d{3})+|[1-9]\d*|0))([.,]\d{1,2})? ?[$€£¥]?")
 _FRAME, _MARK = 0.28, 20  # a box's edge, as a share of it; the spread of greys that a tick makes
-_FULL = 0.75  # of a field's width
+_IN_VIEW, _FREE = 8, 1.2  # of a full field: the least letters, and the most room in its own heights
 
 
 def holds(field: Element, value: str) -> bool:
@@ -20,16 +20,26 @@ def holds(field: Element, value: str) -> bool:
     if field.value:  # the program's own word
         return " ".join(field.value.split()) == " ".join(value.split()) or _same_amount(value, field.value)
     wanted, shown = _folded(value), _folded(field.text)
+    if field.text.endswith("|") and not value[-1:].isdigit() and _folded(field.text[:-1]) == wanted:
+        return True  # the caret
     if wanted == shown and _digits_kept(value, field.text):
         return True
     if _same_amount(value, field.text) or (bool(value) and _HIDDEN.fullmatch(field.text.replace(" ", "")) is not None):
         return True
     if not is_readable(value):
         return _digit_runs(value) == _digit_runs(field.text) or not _digit_runs(value)
-    spans = field.words and field.words[-1].box.right - field.words[0].box.left >= _FULL * field.box.width
-    # A field too narrow for its text shows one end of it, with a letter cut at the other.
-    cut = len(shown) >= 8 and len(wanted) > len(shown) and (wanted.endswith(shown[1:]) or wanted.startswith(shown[:-1]))
-    return bool(spans and cut)
+    # A field too narrow for its text shows the end that was typed last, with a letter cut at the other.
+    return _is_full(field) and len(wanted) > len(shown) and wanted.endswith(shown[1:])
+
+
+def holds_start(field: Element, value: str) -> bool:
+    """Whether it is full of the value's beginning. That alone proves little: a program may have cut the value."""
+    return not field.value and _is_full(field) and _folded(value).startswith(_folded(field.text)[:-1])
+
+
+def _is_full(field: Element) -> bool:
+    free = field.box.width - (field.words[-1].box.right - field.words[0].box.left) if field.words else field.box.width
+    return len(field.text) >= _IN_VIEW and free <= _FREE * field.box.height
 
 
 def nearly_holds(field: Element, value: str) -> bool:
@@ -93,7 +103,7 @@ def _digit_runs(text: str) -> list[str]:
 
 def _digits_kept(value: str, shown: str) -> bool:
     """A caret at the end reads as a bar, which must not stand in for a 1 that is missing."""
-    return not (value[-1:].isdigit() and shown.endswith("|"))
+    return not (value[-1:].isdigit() and shown.endswith(("|", "l", "I")))
 
 
 def _same_amount(value: str, shown: str) -> bool:

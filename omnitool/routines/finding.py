@@ -181,5 +181,5 @@ def _belongs(fit: _Fit, anchor: Anchor, screen: Screen, familiar: Collection[str
     own = {*familiar, *map(skeleton, anchor.neighbours)}
     others = (e for e in wording(screen) if e is not fit.element and not any(map(str.isdigit, e.text)))
     others = (e for e in others if skeleton(e.text) != skeleton(anchor.label))
-    nearest = sorted(others, key=lambda other: other.box.distance(fit.element.box))[:2]
+    nearest = sorted(others, key=lambda other: dist(origin(other), origin(fit.element)))[:2]
     return same_kind and any(skeleton(other.text) in own for other in nearest)

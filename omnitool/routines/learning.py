@@ -61,7 +61,7 @@ def _with_promises(steps: list[RoutineStep], traces: list[Trace], script: Script
         clears = at in commits and bool(_holding(trace.before, typed)) and not _holding(trace.after, typed)
         if isinstance(trace.action, Type):
             typed |= set(map(skeleton, re.split("[\n\t]", trace.action.text))) - {""}
-        then = script.then(trace, at in commits) if at not in in_list else ()
+        then = script.then(trace, traces[:at]) if at not in in_list else ()
         finished.append(step.model_copy(update={"commit": at in commits or None, "then": then, "clears": clears}))
     return finished
 

@@ -10,7 +10,7 @@ from omnitool.errors import Surprise
 from omnitool.executor.eyes import Eyes
 from omnitool.parser import Parser
 from omnitool.routines.anchors import anchor_of
-from omnitool.routines.comparing import holds, is_readable, nearly_holds, says
+from omnitool.routines.comparing import holds, holds_start, is_readable, nearly_holds, says
 from omnitool.routines.finding import find
 from omnitool.routines.moves import Move
 from omnitool.screen import Box, Element, Screen, Word
@@ -48,7 +48,9 @@ class Entry:
         return None
 
     def shows_on(self, screen: Screen) -> bool:
-        return (field := self.on(screen)) is not None and (holds(field, self.value) or field.text == self.field.text)
+        return (field := self.on(screen)) is not None and (
+            holds(field, self.value) or holds_start(field, self.value) or field.text == self.field.text
+        )
 
 
 class Proofreader:
@@ -63,6 +65,8 @@ class Proofreader:
         field = entry.on(screen)
         if holds(field or entry.field, entry.value):
             return None
+        if field and holds_start(field, entry.value) and holds(entry.field, entry.value):
+            return None  # it showed the end while it had the focus
         readings = [field or entry.field]
         async for found in self._opinions(readings[0].box, screen if field else entry.screen, bool(field)):
             words = tuple(word for element in found for word in element.words)

@@ -1,7 +1,7 @@
 """Writes traces as a routine's steps: a label for each target, a parameter for each value, and what should follow."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -53,18 +53,20 @@ class Script:
                 extras["checked"] = str("checked" in now.states).lower()
         return RoutineStep.model_validate(fields | extras)
 
-    def then(self, trace: Trace, commits: bool) -> tuple[str, ...]:
-        """The texts that it brought, less what will differ next time. For a commit, only the most telling."""
+    def then(self, trace: Trace, earlier: Sequence[Trace]) -> tuple[str, ...]:
+        """The texts that it brought, less what will differ next time and what it has only uncovered again."""
         is_sent = isinstance(trace.action, Click | Key) or (isinstance(trace.action, Type) and trace.action.enter)
         old = {skeleton(element.text) for element in trace.before.elements}
         own = {element.text for element in wording(trace.after)}
         new = new_texts(trace.before, trace.after, trace.effect.changed) if is_sent else []
         texts = [self._general(text) for text in new if text in own and skeleton(text) not in old]
         # A text that has only changed its number, such as a counter's, was there before.
-        before = {steady_part(generalised(element.text, self._values)) for element in trace.before.elements}
+        seen = {element.text for other in (*earlier, trace) for element in other.before.elements} if texts else ()
+        before = {self._general(text) for text in seen}
         texts = [text for text in dict.fromkeys(texts) if text and (text not in before or _SUCCESS.search(text))]
         texts.sort(key=lambda text: (not _SUCCESS.search(text), "{" not in text, -len(text)))
-        return tuple(texts[: 1 if commits else _ALTERNATIVES])
+        is_telling = bool(texts) and (_SUCCESS.search(texts[0]) or "{" in texts[0])
+        return tuple(texts[: 1 if is_telling else _ALTERNATIVES])
 
     def _general(self, text: str) -> str:
         """The reader may have spelled a value its own way."""

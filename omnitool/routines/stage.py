@@ -5,7 +5,7 @@ from contextlib import aclosing
 from time import monotonic
 from typing import Any
 
-from omnitool.actions import Action, Read, Type, Wait
+from omnitool.actions import Action, AskUser, Read, Type, Wait
 from omnitool.desktop.view import Frame
 from omnitool.executor.executor import Executor
 from omnitool.executor.eyes import Sight
@@ -78,6 +78,7 @@ class Stage:
         action = action.model_copy(update=marks)
         # What follows tells the executor how long to watch. Only the first action is run.
         batch = [action, following if following and is_blind(following) else Wait()]
+        batch = batch[:1] if isinstance(action, AskUser) else batch  # the person may well change the screen
         self.trail.begin_action(str(move), action, sight.screen)
         effects: Any = self.executor.run(batch, sight)
         with self._consent.covering(move, self.executor.oversight.control):
