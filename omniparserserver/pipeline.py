@@ -16,7 +16,7 @@ from omniparserserver.maps import Mapper
 from omniparserserver.marks import draw_marks
 from omniparserserver.namer import UNKNOWN, Namer
 from omniparserserver.reader import Reader, surround
-from omniparserserver.rivals import settle_rivals, trimmed, without_doubles
+from omniparserserver.rivals import rejoined, settle_rivals, trimmed, without_doubles
 from omniparserserver.runtime import in_parallel
 from omnitool.screen import Box, Element, Pixels, Screen
 
@@ -54,7 +54,7 @@ class Pipeline:
             controls = list(map(Detection.of_unknown_kind, self._find_controls(pixels)))
         else:
             controls = without_doubles(detect(maps, "control", screen, self._box_threshold))
-        lines = without_doubles(trimmed(detect(maps, "text", screen, 0), controls))
+        lines = rejoined(without_doubles(trimmed(detect(maps, "text", screen, 0), controls)))
         readings = self._read([surround(line.box).crop(pixels) for line in lines])
         read, controls = settle_rivals(lines, readings, controls)
         opinions = self._inspect([close_up(pixels, control.box) for control in controls])

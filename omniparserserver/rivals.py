@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from omniparserserver.ctc import Reading
 from omniparserserver.detections import Detection
+from omnitool.screen import Box
 
 HOLDS_TEXT = ("button", "field", "dropdown", "cell")
 _SURE_LETTER, _SURE_IDEOGRAPH = 0.45, 0.8  # the scores from which a lone character is not taken for an icon
 _SURE_CONTROL = 0.3
+_SHARED_PIXELS = 2
 _MUCH_WIDER = 1.8  # a line this many times as wide as a control is not just that control, misread
 
 
@@ -81,3 +83,21 @@ def without_doubles(found: list[Detection]) -> list[Detection]:
             elif large.box.area < 2.5 * small.box.area:
                 doubles.add(min(small, large, key=lambda control: control.score))
     return [thing for thing in found if thing not in doubles]
+
+
+def rejoined(lines: list[Detection]) -> list[Detection]:
+    """Pieces of a line that overlap become one, or the letter that they share would be read twice."""
+    whole: dict[Detection, Detection] = {}
+    reaching: list[Detection] = []
+    for line in sorted(lines, key=lambda line: line.box.left):
+        reaching = [first for first in reaching if whole[first].box.right >= line.box.left + _SHARED_PIXELS]
+        if first := next((first for first in reaching if _is_one_line(whole[first].box, line.box)), None):
+            whole[first] = replace(whole[first], box=Box.around([whole[first].box, line.box]))
+        else:
+            whole[line] = line
+            reaching.append(line)
+    return [whole[line] for line in lines if line in whole]
+
+
+def _is_one_line(one: Box, other: Box) -> bool:
+    return one.intersection(other).height > 0.7 * max(one.height, other.height)

@@ -7,7 +7,6 @@ from collections import Counter
 
 from omnitool.desktop.changes import is_window_sized
 from omnitool.executor.labels import plain, skeleton
-from omnitool.executor.phrases import without_strays
 from omnitool.runs.step import Echo
 from omnitool.screen import Box, Element, Screen
 
@@ -58,7 +57,7 @@ def read_back(text: str, after: Screen, changed: list[Box], before: Screen | Non
     """Whether typed text shows where the screen changed, and the elements that hold it or stand in its place."""
     if not changed:
         return "unseen", []
-    touched = [without_strays(element) for element in _touched(after, changed) if element.text or element.value]
+    touched = [element for element in _touched(after, changed) if element.text or element.value]
     earlier = [said for e in _touched(before, changed) for said in (e.text, e.value)] if before else None
     pieces = [piece for piece in re.split(r"[\t\n]", text) if _spelling(piece)]
     holders = [[e for e in touched if _holds(e.value or e.text, piece, earlier)] for piece in pieces]

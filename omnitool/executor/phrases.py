@@ -1,7 +1,7 @@
 """Where a phrase stands on the screen, to the character and across lines."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from omnitool.executor.labels import skeleton
@@ -40,7 +40,7 @@ class _Line:
 
 def places_of(phrase: str, screen: Screen) -> list[list[Letter]]:
     """The letters of each place where it stands as whole words, from the top. Those spelled exactly so win."""
-    wanted, lines = "".join(map(_fold, phrase)), [_line(without_strays(e)) for e in screen.elements if e.text]
+    wanted, lines = "".join(map(_fold, phrase)), [_line(e) for e in screen.elements if e.text]
     places = [
         place
         for line in lines
@@ -56,18 +56,6 @@ def places_of(phrase: str, screen: Screen) -> list[list[Letter]]:
         [_with_quote(place[0], -1, ends[0]), *place[1:-1], _with_quote(place[-1], 1, ends[-1])]
         for place in exact or places
     ]
-
-
-def without_strays(element: Element) -> Element:
-    """A line that was read in overlapping pieces can have a letter twice: "Invoice e and"."""
-    words = element.words
-    kept = tuple(word for word in words if not any(_repeats(word, other) for other in words if other is not word))
-    return element if kept == words else replace(element, words=kept, text=" ".join(word.text for word in kept))
-
-
-def _repeats(word: Word, other: Word) -> bool:
-    on_it = word.box.intersection(other.box).area > word.box.area / 4
-    return on_it and len(other.text) > 1 and word.text in (other.text[0], other.text[-1])
 
 
 def _with_quote(letter: Letter, step: int, wanted: str) -> Letter:

@@ -11,7 +11,6 @@ from omnitool.errors import Surprise
 from omnitool.executor.eyes import Eyes
 from omnitool.executor.grid import ADDRESS, Grid
 from omnitool.executor.labels import find_label, plain, skeleton
-from omnitool.executor.phrases import without_strays
 from omnitool.executor.turn import Turn
 from omnitool.screen import CHOICE_ROLES, VALUE_ROLES, Box, Element, Screen
 
@@ -27,7 +26,7 @@ class _Found(NamedTuple):
 
 async def read(eyes: Eyes, turn: Turn, action: Read) -> None:
     screen, found = await _find(eyes, turn, action.target)
-    element, effect = without_strays(found.element), turn.effect
+    element, effect = found.element, turn.effect
     effect.point, effect.target = element.box.centre, element.to_wire(screen.box)
     effect.value = _value(element)
     effect.before = await turn.record.keep(screen.pixels, "before", turn.index)
@@ -127,7 +126,7 @@ def _after_colon(screen: Screen, label: str) -> _Found | None:
     found = [
         _Found(replace(element, text=match[1], value="", words=()), element.box)
         for element in screen.elements
-        if (match := pattern.fullmatch(without_strays(element).text))
+        if (match := pattern.fullmatch(element.text))
     ]
     if len(found) > 1:
         choices = ", ".join(f'"{one.element.text}" at {list(one.shown.centre)}' for one in found[:8])
