@@ -172,6 +172,7 @@ def test_on_two_ray_nodes_a_killed_worker_and_a_killed_node_lose_and_repeat_noth
     assert before_commit in finished and after_commit in found["doubtful"]
     assert sorted(finished + found["doubtful"]) == list(range(JOBS))
     assert len(found["entered"]) == len(set(found["entered"])) and set(finished) <= set(found["entered"])
+    assert found["farewells"]
     assert not any(had_the_drivers_key for _, had_the_drivers_key in found["results"])
 
 

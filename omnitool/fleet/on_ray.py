@@ -7,6 +7,7 @@ import socket
 import tempfile
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -68,42 +69,55 @@ def _require_listener(address: str) -> None:
 async def hire(worker: Worker, number: int, settings: Settings, ask: Ask) -> AsyncIterator[Do]:
     import ray
 
-    actor: Any = (
-        ray.remote(Outpost).options(num_cpus=CPUS_PER_DESKTOP, scheduling_strategy=_placing(settings.desktop)).remote()
-    )
-    inbox, placed = _Inbox(settings.run_folder), False
-
-    async def converse(call: Awaitable[Word]) -> Any:
+    options: dict[str, Any] = {"num_cpus": CPUS_PER_DESKTOP, "scheduling_strategy": _placing(settings.desktop)}
+    actor: Any = ray.remote(Outpost).options(**options).remote()
+    line = _Line(actor, ask, _Inbox(settings.run_folder))
+    try:
+        await line.converse(actor.ready.remote(), _PLACING_S)
         try:
-            word = await call
-            while word.kind in ("question", "parcel"):
-                try:
-                    answer = Word("value", await (ask if word.kind == "question" else inbox.take)(word.content))
-                except Exception as error:
-                    answer = Word.failure(error)
-                word = await actor.reply.remote(answer)
-        except ray.exceptions.RayTaskError as error:
-            raise DesktopError(f"The worker cannot do its job; is its omnitool this one? {error.cause!r}") from None
-        except ray.exceptions.RayError as error:
-            raise WorkerLost(f"The worker's process or machine is gone ({type(error).__name__}).") from None
+            await line.converse(actor.start.remote(worker, number, without_secrets(settings)))
+            yield lambda job: line.converse(actor.do.remote(job))
+        finally:
+            if not line.broken:
+                with suppress(WorkerLost):
+                    await line.converse(actor.close.remote(), _CLOSING_S)
+    finally:
+        ray.kill(actor)
+
+
+@dataclass
+class _Line:
+    """The driver's end of the talk with one outpost."""
+
+    actor: Any
+    ask: Ask
+    inbox: "_Inbox"
+    broken: bool = False
+
+    async def converse(self, call: Awaitable[Word], seconds: float | None = None) -> Any:
+        word = await self._hear(call, seconds)
+        while word.kind in ("question", "parcel"):
+            try:
+                answer = Word("value", await (self.ask if word.kind == "question" else self.inbox.take)(word.content))
+            except Exception as error:
+                answer = Word.failure(error)
+            word = await self._hear(self.actor.reply.remote(answer), seconds)
         return word.result()
 
-    try:
+    async def _hear(self, call: Awaitable[Word], seconds: float | None) -> Word:
+        from ray.exceptions import RayError, RayTaskError
+
         try:
-            async with asyncio.timeout(_PLACING_S):
-                await converse(actor.ready.remote())
+            async with asyncio.timeout(seconds):
+                return await call
+        except RayTaskError as error:
+            raise DesktopError(f"The worker cannot do its job; is its omnitool this one? {error.cause!r}") from None
+        except RayError as error:
+            self.broken = True
+            raise WorkerLost(f"The worker's process or machine is gone ({type(error).__name__}).") from None
         except TimeoutError:
-            raise DesktopError(f"The cluster had no room for a desktop within {_PLACING_S} s.") from None
-        placed = True
-        await converse(actor.start.remote(worker, number, without_secrets(settings)))
-        yield lambda job: converse(actor.do.remote(job))
-    finally:
-        try:
-            with suppress(ray.exceptions.RayError, TimeoutError):
-                async with asyncio.timeout(_CLOSING_S if placed else 0):
-                    await actor.close.remote()
-        finally:
-            ray.kill(actor)
+            self.broken = True
+            raise WorkerLost(f"No word from the worker in {seconds:g} s. The cluster may have no room.") from None
 
 
 def _placing(desktop: str) -> Any:

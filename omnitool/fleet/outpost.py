@@ -55,7 +55,8 @@ class Outpost:
     def __init__(self) -> None:
         self._said: asyncio.Queue[Word] = asyncio.Queue()
         self._heard: asyncio.Queue[Word] = asyncio.Queue()
-        self._jobs: asyncio.Queue[Any] = asyncio.Queue()
+        self._jobs: asyncio.Queue[tuple[Any] | None] = asyncio.Queue()
+        self._idle = False
         self._one_question = asyncio.Lock()
         self._life: asyncio.Task[None] | None = None
 
@@ -67,17 +68,24 @@ class Outpost:
         return await self._said.get()
 
     async def do(self, job: Any) -> Word:
-        self._jobs.put_nowait(job)
+        self._idle = False
+        self._jobs.put_nowait((job,))
         return await self._said.get()
 
     async def reply(self, answer: Word) -> Word:
         self._heard.put_nowait(answer)
         return await self._said.get()
 
-    async def close(self) -> None:
-        if self._life:
+    async def close(self) -> Word:
+        """The worker may still have questions, and folders to hand in."""
+        if not self._life or self._life.done():
+            return Word("value", None)
+        self._said, self._heard = asyncio.Queue(), asyncio.Queue()  # a call that the driver has left may be waiting
+        if self._idle:
+            self._jobs.put_nowait(None)
+        else:
             self._life.cancel()
-            await asyncio.wait([self._life])
+        return await self._said.get()
 
     async def _live(self, worker: Worker, number: int, fields: dict[str, Any]) -> None:
         """One task from start to end, as a context manager expects."""
@@ -88,14 +96,22 @@ class Outpost:
             seat = Seat(number, Settings(**fields), self._ask, self._hand_in)
             try:
                 async with worker(seat) as do:
-                    self._said.put_nowait(Word("value", None))
-                    while True:
-                        self._said.put_nowait(Word("value", await do(await self._jobs.get())))
+                    result = None
+                    while job := await self._next_job(result):
+                        result = await do(*job)
             finally:
                 with suppress(OSError):
                     self._scratch.rmdir()  # unless it holds a run that was not handed in
         except BaseException as error:
-            self._said.put_nowait(Word.failure(error))
+            left = type(error) is asyncio.CancelledError and bool(self._life and self._life.cancelling())
+            self._said.put_nowait(Word("value", None) if left else Word.failure(error))
+        else:
+            self._said.put_nowait(Word("value", None))
+
+    async def _next_job(self, result: Any) -> tuple[Any] | None:
+        self._idle = True
+        self._said.put_nowait(Word("value", result))
+        return await self._jobs.get()
 
     async def _ask(self, message: Any) -> Any:
         return await self._exchange(Word("question", message))

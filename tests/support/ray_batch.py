@@ -32,11 +32,13 @@ async def clerk(ledger, seat):
         return str(await seat.hand_in(folder))
 
     yield do
+    await seat.ask(("leaving", *where))
 
 
 class Saboteur:
     def __init__(self, second):
         self.results, self.committing, self.doubtful, self.nodes, self.kills = {}, set(), [], set(), []
+        self.farewells = 0
         self._second, self._both_work = second, asyncio.Event()
 
     async def finished(self, job, result):
@@ -44,6 +46,7 @@ class Saboteur:
 
     async def answer(self, job, message):
         stage, node, process = message
+        self.farewells += stage == "leaving"
         self.nodes.add(node)
         if len(self.nodes) == 2:
             self._both_work.set()
@@ -72,7 +75,7 @@ def main():
         fleet = Fleet.of(Settings(api_key="stays-here"), 3, cluster.address)
         asyncio.run(fleet.run(partial(clerk, ledger), range(JOBS), driver))
     found = {"entered": list(map(int, ledger.read_text().split())), "results": list(driver.results.values())}
-    print(json.dumps(found | {"doubtful": driver.doubtful, "kills": driver.kills}))
+    print(json.dumps(found | {"doubtful": driver.doubtful, "kills": driver.kills, "farewells": driver.farewells}))
 
 
 if __name__ == "__main__":
