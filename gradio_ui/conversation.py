@@ -37,6 +37,8 @@ class Turn:
 class Conversation:
     def __init__(self, settings: omnitool.Settings) -> None:
         self.settings = settings
+        self.model = ""
+        """The one that a task would use, which the settings need not name."""
         self.turns: list[Turn] = []
         self.changes = Changes()
         self.person = BrowserPerson(self.changes)
@@ -132,6 +134,7 @@ class Conversation:
     async def taken_over(self, desktop: omnitool.Desktop) -> AsyncIterator[omnitool.TakeOver]:
         """Leaving the block releases whatever is held. A run stays paused until `resume`."""
         takeover = self.handover.take_over(desktop)
+        self.pause()
         self._record_what_is_left()
         self.changes.announce()
         try:
@@ -150,7 +153,7 @@ class Conversation:
             self.changes.announce()
 
         self.control = omnitool.Control(self.person)
-        if turn.kind != "demonstration":
+        if turn.kind in ("task", "example"):  # only an agent takes up files and take-overs
             self.handover.accompany(self.control, self.settings, show)
         self.turns.append(turn)
         self._work = asyncio.create_task(_reporting(turn, lambda: work(show)))

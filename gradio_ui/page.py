@@ -5,24 +5,26 @@ from importlib.resources import files
 import gradio as gr
 from fastapi import FastAPI
 
-from gradio_ui.conversation import Conversation
-from gradio_ui.live import LiveView
+from gradio_ui.preferences import Preferences
 from gradio_ui.render import static
 from gradio_ui.tabs.common import panel
+from gradio_ui.tabs.settings import settings_tab
 from gradio_ui.tabs.work import work_tab
 
-_STYLES = ("base", "page", "work", "replay", "panels")
+_STYLES = ("base", "page", "work", "replay", "panels", "settings")
 
 
-def mount_page(app: FastAPI, chat: Conversation, live: LiveView) -> None:
+def mount_page(app: FastAPI, preferences: Preferences) -> None:
     with gr.Blocks(title="omnitool", analytics_enabled=False, fill_width=True) as page:
         panel("shell")
         with gr.Tabs(elem_id="tabs"):
             with gr.Tab("Work", elem_id="work"):
-                work_tab(chat)
+                work_tab(preferences.chat)
             for name in ("Files", "Runs", "Parser", "Dashboard"):
                 with gr.Tab(name, elem_id=name.lower()):
                     panel(name.lower())
+            with gr.Tab("Settings", elem_id="settings") as tab:
+                settings_tab(page, tab, preferences)
     gr.mount_gradio_app(
         app,
         page,

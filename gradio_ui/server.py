@@ -3,8 +3,9 @@
 import os
 import secrets
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI, Request
@@ -15,6 +16,7 @@ import omnitool
 from gradio_ui.access import TokenGuard
 from gradio_ui.conversation import Conversation
 from gradio_ui.live import LiveView
+from gradio_ui.preferences import Preferences
 from gradio_ui.routes.chat import chat_routes
 from gradio_ui.routes.dashboard import dashboard_routes
 from gradio_ui.routes.desktop import desktop_routes
@@ -23,7 +25,8 @@ from gradio_ui.routes.parser import parser_routes
 from gradio_ui.routes.runs import run_routes
 
 
-def serve(settings: omnitool.Settings, port: int) -> None:
+def serve(settings: omnitool.Settings, given: Mapping[str, Any], port: int) -> None:
+    """`given` is the options that the settings were made from."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
@@ -33,22 +36,24 @@ def serve(settings: omnitool.Settings, port: int) -> None:
     # Accepted connections inherit this. Without it, a small reply waits 40 ms for the one before to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
-    app = TokenGuard(_create_app(settings), token, port)
+    app = TokenGuard(_create_app(settings, given), token, port)
     print(f"Open http://127.0.0.1:{port}/?token={token}", flush=True)
     config = uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=1, ws_per_message_deflate=False)
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
 
 
-def _create_app(settings: omnitool.Settings) -> FastAPI:
+def _create_app(settings: omnitool.Settings, given: Mapping[str, Any]) -> FastAPI:
     os.environ |= {"GRADIO_ANALYTICS_ENABLED": "False", "HF_HUB_DISABLE_TELEMETRY": "1"}  # read on import
     from gradio_ui.page import mount_page
 
     chat, live = Conversation(settings), LiveView()
+    preferences = Preferences(given, chat, live)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         await live.show(settings)
+        await preferences.find_model()
         yield
         while chat.busy:  # a stopped run can leave a take-over to record
             await chat.stop()
@@ -65,5 +70,5 @@ def _create_app(settings: omnitool.Settings) -> FastAPI:
     for desktop_bound in (desktop_routes, file_routes, parser_routes):
         app.include_router(desktop_bound(chat, live))
     app.mount("/ui", StaticFiles(packages=[("gradio_ui", "static")]))
-    mount_page(app, chat, live)
+    mount_page(app, preferences)
     return app

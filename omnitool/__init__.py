@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from omnitool.desktop.view import View as View
     from omnitool.doctor import Finding as Finding
     from omnitool.doctor import check_all as check_all
+    from omnitool.doctor import check_models as check_models
     from omnitool.errors import InputError as InputError
     from omnitool.errors import OmnitoolError as OmnitoolError
     from omnitool.errors import Stopped as Stopped
@@ -31,6 +32,11 @@ if TYPE_CHECKING:
     from omnitool.handover.takeover import TakeOver as TakeOver
     from omnitool.images import decode_image as decode_image
     from omnitool.images import encode_jpeg as encode_jpeg
+    from omnitool.models.catalog import Provider as Provider
+    from omnitool.models.catalog import list_models as list_models
+    from omnitool.models.catalog import providers as providers
+    from omnitool.models.connect import choose_model as choose_model
+    from omnitool.models.keys import save_key as save_key
     from omnitool.runs.reader import read_run as read_run
     from omnitool.runs.shelf import OpenRun as OpenRun
     from omnitool.runs.shelf import list_runs as list_runs
@@ -42,6 +48,8 @@ if TYPE_CHECKING:
     from omnitool.runs.step import Step as Step
     from omnitool.screen import Pixels as Pixels
     from omnitool.settings import Settings as Settings
+    from omnitool.settings import save_settings as save_settings
+    from omnitool.settings.layers import overlay as overlay
     from omnitool.settings.tuned import drift as drift
     from omnitool.wiring import choose_desktop as choose_desktop
     from omnitool.wiring import make_parser as make_parser
@@ -51,27 +59,31 @@ if TYPE_CHECKING:
     from omnitool.wiring.vms import stop_vm as stop_vm
 
 _PUBLIC = {
-    "actions": ("Action", "AskUser", "parse_actions"),
-    "api": ("resume", "resume_async", "run", "run_async"),
-    "desktop.base": ("Desktop",),
-    "desktop.guest": ("MAX_FILE_BYTES",),
-    "desktop.view": ("View",),
-    "doctor": ("Finding", "check_all"),
-    "errors": ("InputError", "OmnitoolError", "Stopped"),
-    "executor.person": ("Approval", "Control", "Person"),
-    "handover.gestures": ("parse_input",),
-    "handover.handover": ("Handover", "TOOK_OVER"),
-    "handover.takeover": ("TakeOver",),
-    "images": ("decode_image", "encode_jpeg"),
-    "runs.reader": ("read_run",),
-    "runs.shelf": ("OpenRun", "list_runs"),
-    "runs.stats": ("Stats", "collect_stats"),
-    "runs.step": ("Effect", "Outcome", "Run", "Step"),
-    "screen": ("Pixels",),
-    "settings": ("Settings",),
-    "settings.tuned": ("drift",),
-    "wiring": ("choose_desktop", "make_parser", "open_desktop"),
-    "wiring.vms": ("list_vms", "start_vm", "stop_vm"),
+    "actions": ('Action', 'AskUser', 'parse_actions'),
+    "api": ('resume', 'resume_async', 'run', 'run_async'),
+    "desktop.base": ('Desktop',),
+    "desktop.guest": ('MAX_FILE_BYTES',),
+    "desktop.view": ('View',),
+    "doctor": ('Finding', 'check_all', 'check_models'),
+    "errors": ('InputError', 'OmnitoolError', 'Stopped'),
+    "executor.person": ('Approval', 'Control', 'Person'),
+    "handover.gestures": ('parse_input',),
+    "handover.handover": ('Handover', 'TOOK_OVER'),
+    "handover.takeover": ('TakeOver',),
+    "images": ('decode_image', 'encode_jpeg'),
+    "models.catalog": ('Provider', 'list_models', 'providers'),
+    "models.connect": ('choose_model',),
+    "models.keys": ('save_key',),
+    "runs.reader": ('read_run',),
+    "runs.shelf": ('OpenRun', 'list_runs'),
+    "runs.stats": ('Stats', 'collect_stats'),
+    "runs.step": ('Effect', 'Outcome', 'Run', 'Step'),
+    "screen": ('Pixels',),
+    "settings": ('Settings', 'save_settings'),
+    "settings.layers": ('overlay',),
+    "settings.tuned": ('drift',),
+    "wiring": ('choose_desktop', 'make_parser', 'open_desktop'),
+    "wiring.vms": ('list_vms', 'start_vm', 'stop_vm'),
 }
 
 

@@ -12,18 +12,22 @@ from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.support.model_server import HANG, ModelServer, act, click, done, key, write
+from tests.support.model_server import HANG, act, click, done, key, write
 from tests.support.pages import chromium_page
-from tests.support.ui import Ui, serving
+from tests.support.providers import KEY, Provider, words
+from tests.support.ui import ON_STAND_IN_HOST, Ui, serving
+from tests.support.vm_host import Host
+from tests.support.x11 import Form
 
 MARKUP = '<img src="/stolen" onerror="document.title=1"> ![x](/stolen) ${document.title=1} {{7*7}} </script>'
-KEY = "sk-only-the-server-knows-this"
 NOTE = {"action": "note", "text": "a thought"}
 
 
 @pytest.fixture(scope="module")
 def model():
-    server = ModelServer()
+    server = Provider("compatible")
+    server.pages = {"/models": {"data": [{"id": "other"}, {"id": "scripted"}]}}
+    server.prompt = lambda index: words(server.requests[index]["messages"])
     yield server
     server.close()
 
@@ -31,9 +35,28 @@ def model():
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory, model):
     folder = tmp_path_factory.mktemp("ui")
-    flags = "--desktop", "sandbox", "--windows_host_url", "localhost:8006", "--no-lessons", "--confirm", "Files"
-    with serving(folder, *flags, *model.flags) as (_, address), chromium_page(1366, 768) as page:
-        yield Ui(page, address, folder)
+    flags = "--desktop", "sandbox", "--windows_host_url", "localhost:8006", "--no-lessons"
+    with serving(folder, *flags, start=ON_STAND_IN_HOST) as (_, address), chromium_page(1366, 768) as page:
+        ui = Ui(page, address, folder)
+        first_run(ui, model)
+        yield ui
+
+
+def first_run(ui, model):
+    expect(ui.page.get_by_text("No model is configured")).to_be_visible()
+    ui.page.get_by_role("link", name="Choose a model").click()
+    expect(ui.field("Steps")).to_have_value("50")
+    ui.field("API key").fill("meant for the first provider")
+    ui.choose("Provider", "Any Chat Completions server")
+    expect(ui.field("API key")).to_have_value("")
+    ui.field("Address").fill(model.url)
+    for typed, answer in (("sk-a-wrong-key", "key"), (KEY, "has 2 models")):
+        ui.field("API key").fill(typed)
+        ui.press("Test the key")
+        expect(ui.page.locator(".note.good" if typed == KEY else ".note.bad")).to_contain_text(answer)
+    ui.choose("Model", "scripted")
+    ui.save("Use this model")
+    expect(ui.field("API key")).to_have_value("")
 
 
 @pytest.fixture
@@ -45,6 +68,23 @@ def ui(shared, model):
     yield shared
     assert [url for url in shared.requested if url.endswith("/stolen")] == shared.errors == []
     assert [url for url in shared.requested if url.startswith("http") and not url.startswith(shared.site)] == []
+
+
+def test_settings_are_checked_and_saved_and_the_key_never_comes_back(ui):
+    expect(ui.page.locator("[data-part=source]")).to_contain_text("compatible:scripted")
+    ui.tab("Settings")
+    ui.field("Steps").fill("0")
+    ui.press("Save budgets")
+    expect(ui.page.locator(".note.bad")).to_contain_text("max_steps")
+    ui.field("Steps").fill("40")
+    ui.field("Screenshots to send").fill("2")
+    ui.save("Save budgets")
+    saved = json.loads((ui.folder / "config/omnitool/settings.json").read_text())["settings"]
+    assert (saved["max_steps"], saved["screenshots"], "windows_host_url" in saved) == (40, 2, False)
+    ui.page.reload()
+    expect(ui.field("API key")).to_have_attribute("placeholder", "A key is set. Paste another to replace it")
+    assert KEY not in ui.page.content() + ui.page.request.get(f"{ui.site}/config").text()
+    assert KEY not in str(ui.page.context.storage_state(indexed_db=True)) + ui.field("API key").input_value()
 
 
 def test_the_example_is_watched_then_replayed_and_exported(ui):
@@ -104,8 +144,7 @@ def test_a_file_goes_in_a_result_comes_out_and_a_second_task_follows(ui, model):
         details.locator("summary").click()
         expect(details).to_contain_text(text)
 
-    model.replies = [act(key("ctrl+q"), done("closed"))]
-    model.replies.append(act(done("closed")))
+    model.replies = [act(key("ctrl+q")), act(done("closed"))]
     ui.send("Now close it")
     assert ui.ends("closed").folder != first.folder
     assert "stolen" in model.prompt(2)
@@ -182,6 +221,10 @@ def test_a_person_denies_approves_and_answers(ui, model):
     secret = {"action": "ask_user", "question": "Your PIN?", "secret": True}
     asking = [act(question), act(secret), act(key("ctrl+q")), act(done())]
     model.replies = [act(click("Files"), NOTE), act(click("Files")), *asking]
+    ui.tab("Settings")
+    ui.field("Also ask before").fill("Files, Archive")
+    ui.save("Save rules")
+    ui.tab("Work")
     ui.send("Open the files")
     expect(ui.page.locator(".prompt img")).to_have_js_property("naturalWidth", 1280)
     ui.press("Deny")
@@ -193,7 +236,7 @@ def test_a_person_denies_approves_and_answers(ui, model):
     ui.page.keyboard.press("Enter")
     run = ui.ends("Done")
     assert [step.effects[0].guard for step in run.steps[:2]] == ["denied", "approved"]
-    assert '"Right"' in model.prompt(3)
+    assert "Right" in model.prompt(3)
     assert "tr0ub4dor" not in ui.page.content() + json.dumps(model.requests)
 
 
@@ -278,3 +321,51 @@ def test_the_token_guards_every_route_and_only_run_files_are_served(ui):
             with pytest.raises(InvalidStatus) as refusal:
                 connect(ui.site.replace("http", "ws") + path, additional_headers=headers, proxy=None)
             assert refusal.value.response.status_code == status
+
+
+def test_other_desktops_are_watched_and_taken_over_and_a_lost_browser_holds_nothing(ui, form):
+    for desktop in (f"local{form.xvnc.display}", form.url):
+        ui.connect(desktop)
+        expect(ui.screen).to_have_js_property("naturalWidth", 1024)
+        earlier = ui.screen.get_attribute("src")
+        form.tell(f"rows {desktop}")
+        expect(ui.screen).not_to_have_attribute("src", earlier)
+    ui.take_over()
+    ui.point(*Form.PAD)
+    ui.page.keyboard.down("Shift")
+    ui.page.mouse.down()
+    ui.until(lambda: form.details("ButtonPress") and form.details("KeyPress"))
+    ui.page.goto("about:blank")
+    ui.until(lambda: form.details("ButtonRelease") and form.details("KeyRelease"))
+    ui.page.keyboard.up("Shift"), ui.page.mouse.up()
+    ui.page.goto(ui.site)
+    assert [step.actions[0].hold for step in ui.ends("recorded").steps] == ["shift"]
+
+    form.xvnc.stop()
+    ui.tab("Settings")
+    ui.press("Check everything")
+    expect(ui.page.locator(".findings")).to_contain_text("Cannot connect to the desktop")
+    ui.connect("sandbox")
+
+
+def test_a_vm_is_started_used_and_stopped(ui, xvnc, monkeypatch, capsys):
+    monkeypatch.setenv("XDG_DATA_HOME", str(ui.folder / "data"))
+    monkeypatch.setenv("STAND_IN_DISPLAY", xvnc.display)
+    host = Host(ui.folder / "host", monkeypatch, capsys)
+    try:
+        host.vm("create")
+        ui.connect("omnibox")
+        expect(ui.screen).to_have_js_property("naturalWidth", 720)
+        ui.take_over()
+        ui.page.keyboard.type("A_b")
+        ui.press("Hand back")
+        ui.until(lambda: host.typed() == "A_b")
+        ui.connect("sandbox")
+        settings = ui.tab("Settings")
+        ui.press("Shut it down")
+        expect(settings.locator(".badge", has_text="Stopped")).to_be_visible()
+        host.set_memory(2)
+        ui.press("Start the VM")
+        expect(settings.locator(".note.bad")).to_contain_text("memory")
+    finally:
+        host.close()

@@ -67,7 +67,7 @@ async def _take_replies(chat: Conversation, socket: WebSocket) -> None:
 
 def _log(chat: Conversation) -> dict[str, str]:
     """The log's entries in order, each by an id that stays the same."""
-    log = {} if chat.turns and chat.settings.model else {"welcome": render("chat/welcome", chat=chat)}
+    log = {} if chat.turns and chat.model else {"welcome": render("chat/welcome", chat=chat)}
     for turn in chat.turns:
         log[f"{turn.id}-task"] = render("chat/task", turn=turn)
         log |= {f"{turn.id}-{number}": card for number, card in _cards(turn).items()}

@@ -1,6 +1,6 @@
 """What the tabs share."""
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from html import escape
 from typing import Any
@@ -30,3 +30,27 @@ def explained() -> Iterator[None]:
         yield
     except omnitool.OmnitoolError as error:
         raise gr.Error(escape(str(error)), title="That did not work", print_exception=False) from None
+
+
+def card(title: str, about: str) -> gr.Column:
+    with gr.Column(elem_classes="card", min_width=0) as column:
+        gr.HTML(render("settings/heading", title=title, about=about), js_on_load=None, apply_default_css=False)
+    return column
+
+
+def report() -> gr.HTML:
+    return gr.HTML(js_on_load=None, apply_default_css=False, elem_classes="report")
+
+
+def note(text: str, tone: str = "") -> str:
+    return render("settings/note", text=text, tone=tone)
+
+
+async def findings(checks: AsyncIterator[omnitool.Finding]) -> AsyncIterator[str]:
+    """The list as it grows."""
+    found: list[omnitool.Finding] = []
+    yield render("settings/findings", findings=found, going=True)
+    async for finding in checks:
+        found.append(finding)
+        yield render("settings/findings", findings=found, going=True)
+    yield render("settings/findings", findings=found, going=False)

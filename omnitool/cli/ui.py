@@ -24,11 +24,11 @@ def ui(
     from omnitool.models.connect import choose_model
 
     settings = options.settings_from(context)
-    if settings.model:
+    if "model" in options.given(context):  # a saved one that no longer works is mended in the page
         choose_model(settings)
     for line in tasks.where(settings):
         print(line)
 
     from gradio_ui.server import serve
 
-    serve(settings, port)
+    serve(settings, options.given(context), port)

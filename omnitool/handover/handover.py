@@ -82,12 +82,10 @@ class Handover:
         return name
 
     def take_over(self, desktop: Desktop) -> TakeOver:
-        """Pauses the run, if there is one. If not, `record_alone` is to be started."""
+        """Pause whatever is running. If nothing is, start `record_alone`."""
         if self.taken_over:
             raise InputError("The desktop is taken over already, in another tab.")
         self._takeovers.append(TakeOver(desktop))
-        if self._control:
-            self._control.pause()
         return self._takeovers[-1]
 
     async def hand_back(self, takeover: TakeOver) -> None:

@@ -12,15 +12,27 @@ import omnitool
 from tests.support.x11 import wait_for
 
 expect.set_options(timeout=20_000)
+ON_STAND_IN_HOST = (
+    "-c",
+    """
+import os, pathlib, runpy
+from omnibox import preflight
+host = pathlib.Path("host").absolute()
+os.environ |= {"PATH": f"{host}:{os.environ['PATH']}", "STAND_IN_DOCKER": str(host)}
+preflight.KVM, preflight.TUN, preflight.MEMINFO = host / "KVM", host / "TUN", host / "MEMINFO"
+runpy.run_module("gradio_ui", run_name="__main__")
+""",
+)
+"""Starts it so that it sees a `vm_host.Host` made in the folder "host"."""
 
 
 @contextmanager
-def serving(folder, *flags):
+def serving(folder, *flags, start=("-m", "gradio_ui")):
     """Yields the process and its address. It sees none of the user's settings, keys, sandbox or runs."""
     kept = {name: os.environ[name] for name in ("PATH", "HOME", "LANG", "PYTHONPATH") if name in os.environ}
     own = {f"XDG_{kind}_HOME": str(folder / kind.lower()) for kind in ("DATA", "CACHE", "CONFIG")}
     environment = kept | own | {"OMNITOOL_DISCOVER": "false", "AWS_EC2_METADATA_DISABLED": "true"}
-    command = [sys.executable, "-m", "gradio_ui", "--port", "0", "--run_folder", "runs", *flags]
+    command = [sys.executable, *start, "--port", "0", "--run_folder", "runs", *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment, cwd=folder) as server:
         try:
             yield server, next(line for line in server.stdout if line.startswith("Open ")).split()[1]
@@ -46,6 +58,30 @@ class Ui:
 
     def press(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True)
+
+    def choose(self, label, option):
+        self.field(label).click()
+        self.page.get_by_role("option", name=option).click()
+
+    def save(self, button):
+        """Press a button under Settings, and wait for the answer to it."""
+        card = self.page.locator(".card", has=self.page.get_by_role("button", name=button))
+        card.locator(".note").evaluate_all("notes => notes.forEach((note) => (note.textContent = ''))")
+        self.press(button)
+        expect(card.locator(".note.good")).to_contain_text("Saved")
+
+    def connect(self, desktop):
+        self.tab("Settings")
+        expect(self.field("Desktop")).not_to_have_value("")
+        self.field("Desktop").fill(desktop)
+        self.field("Desktop").press("Enter")
+        self.press("Connect")
+        self.tab("Work")
+        expect(self.page.locator("[data-part=source] strong")).to_have_text(desktop)
+        expect(self.screen).to_be_visible()
 
     def send(self, text):
         self.page.get_by_role("textbox", name="Task").fill(text)
