@@ -29,6 +29,9 @@ class Turn:
     run: omnitool.Run | None = None
     problem: str = ""
     """Why the task could not be started or recorded."""
+    routine: str = ""
+    batch: "omnitool.Batch | None" = None
+    said: str = ""
     id: str = field(default_factory=lambda: secrets.token_hex(4))
     cards: dict[int, str] = field(default_factory=dict)
     """Each step is drawn once."""

@@ -11,7 +11,7 @@ from gradio_ui.tabs.common import panel
 from gradio_ui.tabs.settings import settings_tab
 from gradio_ui.tabs.work import work_tab
 
-_STYLES = ("base", "page", "work", "replay", "panels", "settings")
+_STYLES = ("base", "page", "work", "replay", "panels", "routines", "settings")
 
 
 def mount_page(app: FastAPI, preferences: Preferences) -> None:
@@ -20,7 +20,7 @@ def mount_page(app: FastAPI, preferences: Preferences) -> None:
         with gr.Tabs(elem_id="tabs"):
             with gr.Tab("Work", elem_id="work"):
                 work_tab(preferences.chat)
-            for name in ("Files", "Runs", "Parser", "Dashboard"):
+            for name in ("Files", "Runs", "Routines", "Parser", "Dashboard"):
                 with gr.Tab(name, elem_id=name.lower()):
                     panel(name.lower())
             with gr.Tab("Settings", elem_id="settings") as tab:

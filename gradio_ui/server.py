@@ -15,6 +15,7 @@ from fastapi.staticfiles import StaticFiles
 import omnitool
 from gradio_ui.access import TokenGuard
 from gradio_ui.conversation import Conversation
+from gradio_ui.library import Library
 from gradio_ui.live import LiveView
 from gradio_ui.preferences import Preferences
 from gradio_ui.routes.chat import chat_routes
@@ -22,6 +23,7 @@ from gradio_ui.routes.dashboard import dashboard_routes
 from gradio_ui.routes.desktop import desktop_routes
 from gradio_ui.routes.files import file_routes
 from gradio_ui.routes.parser import parser_routes
+from gradio_ui.routes.routines import batch_routes, library_routes
 from gradio_ui.routes.runs import run_routes
 
 
@@ -69,6 +71,9 @@ def _create_app(settings: omnitool.Settings, given: Mapping[str, Any]) -> FastAP
         app.include_router(routes(chat))
     for desktop_bound in (desktop_routes, file_routes, parser_routes):
         app.include_router(desktop_bound(chat, live))
+    library = Library()
+    for library_bound in (library_routes, batch_routes):
+        app.include_router(library_bound(chat, library))
     app.mount("/ui", StaticFiles(packages=[("gradio_ui", "static")]))
     mount_page(app, preferences)
     return app

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from omnitool.handover.handover import TOOK_OVER as TOOK_OVER
     from omnitool.handover.handover import Handover as Handover
     from omnitool.handover.takeover import TakeOver as TakeOver
+    from omnitool.handover.uploads import plain_name as plain_name
     from omnitool.images import decode_image as decode_image
     from omnitool.images import encode_jpeg as encode_jpeg
     from omnitool.models.catalog import Provider as Provider
@@ -37,6 +38,18 @@ if TYPE_CHECKING:
     from omnitool.models.catalog import providers as providers
     from omnitool.models.connect import choose_model as choose_model
     from omnitool.models.keys import save_key as save_key
+    from omnitool.routines import Batch as Batch
+    from omnitool.routines import Manner as Manner
+    from omnitool.routines import Order as Order
+    from omnitool.routines import Routine as Routine
+    from omnitool.routines import can_prove as can_prove
+    from omnitool.routines import dump_routine as dump_routine
+    from omnitool.routines import learn as learn
+    from omnitool.routines import load_routine as load_routine
+    from omnitool.routines import parse_routine as parse_routine
+    from omnitool.routines import play as play
+    from omnitool.routines import prepare as prepare
+    from omnitool.routines import prove as prove
     from omnitool.runs.reader import read_run as read_run
     from omnitool.runs.shelf import OpenRun as OpenRun
     from omnitool.runs.shelf import list_runs as list_runs
@@ -59,31 +72,46 @@ if TYPE_CHECKING:
     from omnitool.wiring.vms import stop_vm as stop_vm
 
 _PUBLIC = {
-    "actions": ('Action', 'AskUser', 'parse_actions'),
-    "api": ('resume', 'resume_async', 'run', 'run_async'),
-    "desktop.base": ('Desktop',),
-    "desktop.guest": ('MAX_FILE_BYTES',),
-    "desktop.view": ('View',),
-    "doctor": ('Finding', 'check_all', 'check_models'),
-    "errors": ('InputError', 'OmnitoolError', 'Stopped'),
-    "executor.person": ('Approval', 'Control', 'Person'),
-    "handover.gestures": ('parse_input',),
-    "handover.handover": ('Handover', 'TOOK_OVER'),
-    "handover.takeover": ('TakeOver',),
-    "images": ('decode_image', 'encode_jpeg'),
-    "models.catalog": ('Provider', 'list_models', 'providers'),
-    "models.connect": ('choose_model',),
-    "models.keys": ('save_key',),
-    "runs.reader": ('read_run',),
-    "runs.shelf": ('OpenRun', 'list_runs'),
-    "runs.stats": ('Stats', 'collect_stats'),
-    "runs.step": ('Effect', 'Outcome', 'Run', 'Step'),
-    "screen": ('Pixels',),
-    "settings": ('Settings', 'save_settings'),
-    "settings.layers": ('overlay',),
-    "settings.tuned": ('drift',),
-    "wiring": ('choose_desktop', 'make_parser', 'open_desktop'),
-    "wiring.vms": ('list_vms', 'start_vm', 'stop_vm'),
+    "actions": ("Action", "AskUser", "parse_actions"),
+    "api": ("resume", "resume_async", "run", "run_async"),
+    "desktop.base": ("Desktop",),
+    "desktop.guest": ("MAX_FILE_BYTES",),
+    "desktop.view": ("View",),
+    "doctor": ("Finding", "check_all", "check_models"),
+    "errors": ("InputError", "OmnitoolError", "Stopped"),
+    "executor.person": ("Approval", "Control", "Person"),
+    "handover.gestures": ("parse_input",),
+    "handover.handover": ("Handover", "TOOK_OVER"),
+    "handover.takeover": ("TakeOver",),
+    "handover.uploads": ("plain_name",),
+    "images": ("decode_image", "encode_jpeg"),
+    "models.catalog": ("Provider", "list_models", "providers"),
+    "models.connect": ("choose_model",),
+    "models.keys": ("save_key",),
+    "routines": (
+        "Batch",
+        "Manner",
+        "Order",
+        "Routine",
+        "can_prove",
+        "dump_routine",
+        "learn",
+        "load_routine",
+        "parse_routine",
+        "play",
+        "prepare",
+        "prove",
+    ),
+    "runs.reader": ("read_run",),
+    "runs.shelf": ("OpenRun", "list_runs"),
+    "runs.stats": ("Stats", "collect_stats"),
+    "runs.step": ("Effect", "Outcome", "Run", "Step"),
+    "screen": ("Pixels",),
+    "settings": ("Settings", "save_settings"),
+    "settings.layers": ("overlay",),
+    "settings.tuned": ("drift",),
+    "wiring": ("choose_desktop", "make_parser", "open_desktop"),
+    "wiring.vms": ("list_vms", "start_vm", "stop_vm"),
 }
 
 

@@ -72,6 +72,7 @@ def _log(chat: Conversation) -> dict[str, str]:
         log[f"{turn.id}-task"] = render("chat/task", turn=turn)
         log |= {f"{turn.id}-{number}": card for number, card in _cards(turn).items()}
         going = chat.busy and turn is chat.turns[-1]
+        log[f"{turn.id}-batch"] = render("chat/batch", turn=turn, playing=going)
         log[f"{turn.id}-end"] = render("chat/working" if going else "chat/ending", turn=turn, chat=chat)
     if prompt := chat.person.prompt:
         log[prompt.id] = render("chat/prompt", prompt=prompt)
@@ -79,6 +80,6 @@ def _log(chat: Conversation) -> dict[str, str]:
 
 
 def _cards(turn: Turn) -> dict[int, str]:
-    for step in turn.run.steps[len(turn.cards) :] if turn.run and turn.kind != "routine" else ():
+    for step in turn.run.steps[len(turn.cards) :] if turn.run else ():
         turn.cards[step.number] = render("chat/card", run=turn.run, step=step)
     return turn.cards

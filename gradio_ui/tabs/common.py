@@ -35,7 +35,7 @@ def explained() -> Iterator[None]:
 def card(title: str, about: str) -> gr.Column:
     with gr.Column(elem_classes="card", min_width=0) as column:
         gr.HTML(render("settings/heading", title=title, about=about), js_on_load=None, apply_default_css=False)
-    return column
+    return column  # type: ignore[no-any-return]
 
 
 def report() -> gr.HTML:

@@ -124,14 +124,14 @@ def _vms(tab: gr.Tab) -> None:
 
 async def _manage(verb: Callable[[str, Callable[[str], None]], None], name: str) -> AsyncIterator[str]:
     news: asyncio.Queue[str | None] = asyncio.Queue()
-    tell = partial(asyncio.get_running_loop().call_soon_threadsafe, news.put_nowait)
+    loop = asyncio.get_running_loop()
 
-    def say(words: str) -> None:
-        tell(note(words))
+    def tell(html: str | None) -> None:
+        loop.call_soon_threadsafe(news.put_nowait, html)
 
     def work() -> None:
         try:
-            verb(name, say)
+            verb(name, lambda words: tell(note(words)))
         except omnitool.OmnitoolError as error:
             tell(note(str(error), "bad"))
         finally:

@@ -12,6 +12,7 @@ import omnitool
 from tests.support.x11 import wait_for
 
 expect.set_options(timeout=20_000)
+MARKUP = '<img src="/stolen" onerror="document.title=1"> ![x](/stolen) ${document.title=1} {{7*7}} </script>'
 ON_STAND_IN_HOST = (
     "-c",
     """
@@ -119,13 +120,3 @@ class Ui:
             link.click()
         started.value.save_as(path := self.folder / "downloads" / started.value.suggested_filename)
         return path
-
-
-def copy_steps(source: Path, folder: Path, count: int):
-    """A run of `count` steps, each a copy of the source's second."""
-    run = omnitool.read_run(source)
-    folder.mkdir(parents=True)
-    for path in source.iterdir():
-        if path.is_file() and path.name != "trajectory.json":
-            (folder / path.name).write_bytes(path.read_bytes())
-    (folder / "trajectory.json").write_text((run.steps[1].model_dump_json() + "\n") * count)
