@@ -40,7 +40,7 @@ def serve(settings: omnitool.Settings, given: Mapping[str, Any], port: int) -> N
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
     app = TokenGuard(_create_app(settings, given), token, port)
     print(f"Open http://127.0.0.1:{port}/?token={token}", flush=True)
-    config = uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=1, ws_per_message_deflate=False)
+    config = uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1, ws_per_message_deflate=False)
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
 

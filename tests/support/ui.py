@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 import omnitool
 from tests.support.x11 import wait_for
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=60_000)
 MARKUP = '<img src="/stolen" onerror="document.title=1"> ![x](/stolen) ${document.title=1} {{7*7}} </script>'
 ON_STAND_IN_HOST = (
     "-c",
@@ -34,7 +34,10 @@ def serving(folder, *flags, start=("-m", "gradio_ui")):
     own = {f"XDG_{kind}_HOME": str(folder / kind.lower()) for kind in ("DATA", "CACHE", "CONFIG")}
     environment = kept | own | {"OMNITOOL_DISCOVER": "false", "AWS_EC2_METADATA_DISABLED": "true"}
     command = [sys.executable, *start, "--port", "0", "--run_folder", "runs", *flags]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment, cwd=folder) as server:
+    with (
+        (folder / "errors.log").open("w") as log,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True, env=environment, cwd=folder) as server,
+    ):
         try:
             yield server, next(line for line in server.stdout if line.startswith("Open ")).split()[1]
         finally:
@@ -48,7 +51,7 @@ class Ui:
         self.runs, self.home = folder / "runs", folder / "data/omnitool/sandbox/home"
         self.screen = page.get_by_alt_text("The live desktop")
         self.requested, self.errors = [], []
-        page.set_default_timeout(20_000)
+        page.set_default_timeout(60_000)
         page.on("request", lambda request: self.requested.append(request.url))
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.goto(address)

@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from omnitool.desktop.sandbox.control import Sandbox
+from omnitool.desktop.sandbox.places import Places
 from tests.support.pages import chromium_page
 from tests.support.providers import KEY, Provider, words
 from tests.support.ui import ON_STAND_IN_HOST, Ui, serving
@@ -25,6 +27,8 @@ def shared(tmp_path_factory, model):
         ui = Ui(page, address, folder)
         first_run(ui, model)
         yield ui
+    assert (folder / "errors.log").read_text() == ""
+    assert not Sandbox(places=Places(folder / "data/omnitool/sandbox")).running
 
 
 def first_run(ui, model):
@@ -51,5 +55,6 @@ def ui(shared, model):
     expect(shared.page.locator("body")).to_have_attribute("data-empty", "true")
     model.replies.clear(), model.requests.clear()
     yield shared
+    assert "Traceback" not in (shared.folder / "errors.log").read_text()
     assert [url for url in shared.requested if url.endswith("/stolen")] == shared.errors == []
     assert [url for url in shared.requested if url.startswith("http") and not url.startswith(shared.site)] == []

@@ -72,6 +72,7 @@ def test_a_vm_is_started_used_and_stopped(ui, xvnc, monkeypatch, capsys):
         ui.page.keyboard.type("A_b")
         ui.press("Hand back")
         ui.until(lambda: host.typed() == "A_b")
+        ui.ends("recorded")
         ui.connect("sandbox")
         settings = ui.tab("Settings")
         ui.press("Shut it down")
