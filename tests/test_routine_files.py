@@ -149,7 +149,7 @@ def test_unusable_rows_are_refused(data, cause):
 
 
 def test_a_doubtful_row_is_set_aside_before_anything_is_played():
-    rows_of('name,zip code\nSmith, Jo,1\n"two\nlines",2\n"a\tb",3\nShort\n#N/A,5\nFine,6\nTotal,')
+    rows_of('name,zip code\nSmith, Jo,1\n"two\nlines",2\n"a\tb",3\nShort\n#N/A,5\nFine,6\nSum,\nx,9\nTotal,')
     results = routines.prepare(ROUTINE, Order(rows=Path("rows.csv"))).results
     causes = {2: "more cells", 3: "press Enter", 4: "press Tab", 5: "ends before", 6: "#N/A", 8: "totals"}
     assert {line: causes[line] in result.detail for line, result in results.items()} == dict.fromkeys(causes, True)

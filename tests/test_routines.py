@@ -215,6 +215,14 @@ def test_risky_steps_are_approved_once_and_that_covers_no_repair(program, model)
     assert len(person.asked) == 2 and "refused" in model.prompt(1)
 
 
+def test_rows_are_shared_between_desktops_and_a_broken_one_loses_none(program, tmp_path):
+    Path("rows.csv").write_text("number\n1\n2\n3")
+    with open_desk() as empty:
+        order = Order(rows=Path("rows.csv"), desktops=f"{program.url},{empty.url}", manner=Manner(0.3))
+        batch = asyncio.run(routines.play(parse_routine(SHORT), Settings(), order))
+    assert (batch.exit_code, sorted(numbers(program))) == (0, ["1", "2", "3"]), batch.lines()
+
+
 def test_bad_input_is_refused_before_a_desktop_is_opened():
     Path("rows.csv").write_text("number,customer\n1,A")
     routine = str(EXAMPLE / "enter-invoice.yaml")

@@ -50,8 +50,13 @@ class Aftermath:
         def is_awaited(intruder: Intruder, sight: Sight) -> bool:
             return any(says(element.text, text) for element in intruder.texts for text in texts)
 
+        def is_fresh(sight: Sight) -> bool:
+            before = self._row.before_commit
+            is_new = before and any(is_shown(sight.screen, text) and not is_shown(before, text) for text in texts)
+            return bool(is_new) and not self._complaint(sight.screen)
+
         seconds = move.step.timeout or self._row.timeout if seconds is None else seconds
-        screen = (await self._vigil.until(move, (move, "then"), has_followed, is_awaited, seconds)).screen
+        screen = (await self._vigil.until(move, (move, "then"), has_followed, is_awaited, seconds, is_fresh)).screen
         if lacking:
             said = f'; the program says "{words}"' if (words := self._complaint(screen)) else ""
             raise Stuck("wrong", f"{move}: {lacking} within {seconds:g} s{said}")

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -103,13 +104,13 @@ async def play(
         on_progress(batch)
         try:
             if rows:
-                await _play_rows(batch, rows, progress, settings, order, control, clerk)
-            if batch.halted not in ("error", "needs_person") and not batch.counts["pending"]:
+                with suppress(Stuck):  # the last worker has said why
+                    await _play_rows(batch, rows, progress, settings, order, control, clerk)
+            is_lasting = batch.halted in ("error", "needs_person") and batch.counts["done"] < len(batch.table.rows)
+            if not (is_lasting or batch.counts["pending"]):  # no row was left out for it
                 batch.halted, batch.why = None, ""
         except InputError:
             raise
-        except Stuck:
-            pass  # the last worker has said why
         except OmnitoolError as error:
             batch.halted, batch.why = _CAUSES.get(error.exit_code, "interrupted"), str(error)
         except asyncio.CancelledError:

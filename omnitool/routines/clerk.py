@@ -57,7 +57,9 @@ class Clerk:
     async def lost(self, job: Row, why: str) -> bool:
         """Another desktop may take a row that surely has not been committed."""
         result = self._progress.results.get(job.line)
-        return job.line not in self._ended and not (result and result.status == "check")
+        if job.line in self._ended:  # and its worker has given up
+            return bool(result and result.status == "failed" and result.first_step)
+        return not (result and result.status == "check")
 
     def write(self) -> None:
         batch = self._batch

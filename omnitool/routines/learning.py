@@ -8,6 +8,7 @@ from omnitool import wiring
 from omnitool.actions import Click, Deed, Expect, SetCells, Type
 from omnitool.errors import InputError
 from omnitool.executor.labels import skeleton
+from omnitool.executor.patience import promises_dialog
 from omnitool.executor.secrets import PLACEHOLDER
 from omnitool.routines.anchors import label_of
 from omnitool.routines.moves import Commits, moves_of
@@ -56,6 +57,7 @@ def _with_promises(steps: list[RoutineStep], traces: list[Trace], script: Script
     draft = Routine.model_construct(steps=tuple(steps), targets=script.targets)
     in_list = {at for at, trace in enumerate(traces, 1) if trace.element and trace.element.role == "dropdown"}
     commits = {move.index for move in Commits(draft, moves_of(steps)).likely} - in_list
+    commits = {at for at in commits if not _only_opens(traces[at], traces[at + 1 :])} or commits
     finished, typed = [], set[str]()
     for at, (step, trace) in enumerate(zip(steps, traces, strict=True)):
         clears = at in commits and bool(_holding(trace.before, typed)) and not _holding(trace.after, typed)
@@ -64,6 +66,15 @@ def _with_promises(steps: list[RoutineStep], traces: list[Trace], script: Script
         then = script.then(trace, traces[:at]) if at not in in_list else ()
         finished.append(step.model_copy(update={"commit": at in commits or None, "then": then, "clears": clears}))
     return finished
+
+
+def _only_opens(trace: Trace, later: list[Trace]) -> bool:
+    """A menu, or an item of one that leads to a dialog."""
+    if not (later and trace.element and trace.element.role == "menu item"):
+        return False
+    item = later[0].element
+    is_new = bool(item and item.role == "menu item" and item.text not in {e.text for e in trace.before.elements})
+    return is_new or promises_dialog(trace.element)
 
 
 def _holding(screen: Screen, typed: set[str]) -> list[Element]:

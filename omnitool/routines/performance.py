@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from omnitool.actions import Action, Click, Done, Expect, Fail, Hover, Key, Read, Type
+from omnitool.actions import Action, Click, Deed, Done, Expect, Fail, Hover, Key, Note, Read, Type, Wait
 from omnitool.desktop.changes import is_window_sized
 from omnitool.errors import Surprise
 from omnitool.executor.eyes import Sight
@@ -138,8 +138,9 @@ class Performance:
             effect = await self._typist.type(move, aim.sight, aim.found, following)
         else:
             effect = await stage.send(move, action, aim.sight, following, target=aim.found, to=aim.drop)
-        is_quiet = isinstance(action, Type | Read) or (isinstance(action, Key) and not may_open_window(action))
-        stage.lookout.expects_news = not is_quiet
+        is_quiet = isinstance(action, Type) or (isinstance(action, Key) and not may_open_window(action))
+        if isinstance(action, Deed):
+            stage.lookout.expects_news = not is_quiet
         if isinstance(action, Read) and effect.value is not None:
             self._row.result.values[action.name] = self._row.values[action.name] = effect.value
         return effect
@@ -157,7 +158,9 @@ class Performance:
             # Until its client first moves it, a VNC server draws the pointer into the picture, perhaps over a label.
             await self._stage.send(move, Hover(target=(sight.screen.box.right - 2, sight.screen.box.centre[1])), sight)
         seconds = move.step.timeout or self._row.timeout
-        aim = self._aim_at(move, await self._vigil.until(move, move, is_ready, is_target, seconds))
+        sends_nothing = isinstance(move.step.do, Read | Note | Wait)
+        sight = await self._vigil.until(move, move, is_ready, is_target, seconds, despite=lambda _: sends_nothing)
+        aim = self._aim_at(move, sight)
         if aim.element and "disabled" in aim.element.states and isinstance(move.step.do, Click):
             await self._stage.executor.eyes.view.settle(aim.sight.frame, _ENABLING_S)
             return self._aim_at(move, await self._stage.look())

@@ -1,6 +1,7 @@
 """Plays a new routine from a clean start, where there is one to be had."""
 
 import asyncio
+import shutil
 from contextlib import AsyncExitStack
 
 from omnitool import wiring
@@ -30,7 +31,10 @@ async def prove(routine: Routine, settings: Settings, reset: str | None = None, 
         if reset:
             await _run(reset)
         else:
+            kit = wiring.sandbox(settings).places.kit  # the programs that it starts with
             settings = await stack.enter_async_context(wiring.throwaway_sandbox(settings))
+            if kit.is_dir():
+                shutil.copytree(kit, wiring.sandbox(settings).places.kit, dirs_exist_ok=True)
         batch = await play(routine, settings, Order(manner=Manner(repairs=0)), control=control)
     return batch.why or next((result.detail for result in batch.results.values() if result.status != "done"), "")
 

@@ -19,6 +19,7 @@ MAX_ROWS = 200_000
 _TITLE_ROWS = 50
 _SEPARATORS = ",;\t|"
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?|gesamt(summe)?:?|合计|合計", re.IGNORECASE)
+_UNIT = re.compile(r"[$€£¥%]|[(\[].*[)\]]|EUR|USD|GBP|CHF|[kcm]?[gm]|pcs")
 _NO_VALUE = re.compile(r"#(N/A|NV|REF!|VALUE!|WERT!|DIV/0!|NAME\?|NUM!|NULL!|NOT CALCULATED)|#{4,}")
 _OTHER_ENCODING = re.compile(r"[^\x00-\x7f]{4}|[A-Za-z][‚ƒ†‡ˆ‰‹›˜Ÿ¡£¤¥¦§¨¬¯±³¶¸¹¼½¾¿][a-z]|[a-z][ŠŽŒ]|Ã[^\x00-\x7f]")
 
@@ -126,10 +127,14 @@ def _table(
     places, rows = {name: keys.index(_key(name)) for name in columns}, []
     for line, raw in grid[index + 1 :]:
         cells = tuple(map(_clean, raw))
-        if any(cells) and cells != header:
-            padded = (cells + ("",) * len(header))[: len(header)]
-            values = {name: padded[place] for name, place in places.items()}
-            rows.append(Row(line, values, padded, _problem(cells, len(header), places, values)))
+        if not any(cells) or cells == header or cells == ("```",):
+            continue
+        padded = (cells + ("",) * len(header))[: len(header)]
+        values = {name: padded[place] for name, place in places.items()}
+        if not all(padded) and _TOTAL.fullmatch(next(filter(None, cells))) and line == _last_line(grid):
+            notices += (f"Row {line} is left out: it is a line of totals.",)
+        else:
+            rows.append(Row(line, values, padded, _problem(cells, len(header), places, values, is_first=not rows)))
     if not rows:
         raise InputError(f"{path} has no rows under its header.")
     if len(rows) > MAX_ROWS or len(grid) >= MAX_ROWS + _TITLE_ROWS:
@@ -137,7 +142,7 @@ def _table(
     return Table(header, tuple(rows), separator, notices)
 
 
-def _problem(cells: tuple[str, ...], width: int, places: dict[str, int], values: dict[str, str]) -> str:
+def _problem(cells: tuple[str, ...], width: int, places: dict[str, int], values: dict[str, str], is_first: bool) -> str:
     if any(cells[width:]):
         return "it has more cells than the header; a value that holds the separator needs quotes"
     if short := [name for name, place in places.items() if place >= len(cells)]:
@@ -146,8 +151,14 @@ def _problem(cells: tuple[str, ...], width: int, places: dict[str, int], values:
         return "its columns are all empty"
     if not all(values.values()) and _TOTAL.fullmatch(next(filter(None, cells))):
         return "it looks like a line of totals"
+    if is_first and not all(cells) and all(_UNIT.fullmatch(cell) for cell in cells if cell):
+        return "it looks like a line of units"
     broken = [f"its {name} is {value}" for name, value in values.items() if _NO_VALUE.fullmatch(value)]
     return broken[0] if broken else ""
+
+
+def _last_line(grid: Grid) -> int:
+    return next(line for line, cells in reversed(grid) if any(map(_clean, cells)))
 
 
 def _clean(cell: str) -> str:

@@ -7,7 +7,7 @@ from omnitool.actions import Type
 from omnitool.errors import Surprise
 from omnitool.executor.eyes import Sight
 from omnitool.routines.attempt import Attempt
-from omnitool.routines.comparing import is_shown
+from omnitool.routines.comparing import holds, is_shown
 from omnitool.routines.lookout import Intruder
 from omnitool.routines.moves import Move, moves_of
 from omnitool.routines.outcome import Stuck
@@ -31,8 +31,12 @@ class Vigil:
         is_ready: Callable[[Sight], Awaitable[bool]],
         is_wanted: Callable[[Intruder, Sight], bool],
         seconds: float,
+        despite: Callable[[Sight], bool],
     ) -> Sight:
-        """The first sight that is ready, or else the last. Either way no unexpected window is on it."""
+        """The first sight that is ready, or else the last.
+
+        No unexpected window is on it, unless it serves `despite` one, which is then left to the next move.
+        """
         row, lookout, view = self._row, self._stage.lookout, self._stage.executor.eyes.view
         for _ in range(_WINDOWS):
             intruder = None
@@ -43,6 +47,8 @@ class Vigil:
                         break
                     intruder = None if row.answering else lookout.intruder(place, sight.screen, row.values)
                     if intruder and not is_wanted(intruder, sight):
+                        if despite(sight) and await is_ready(sight):
+                            return sight
                         if self._mender.available and not await view.settle(sight.frame, _BEFORE_REPAIR_S):
                             break
                         continue
@@ -109,5 +115,6 @@ class Vigil:
         return effect
 
     def _may_have_committed(self, repair: Repair, screen: Screen, moved_on: bool) -> bool:
-        emptied = any(entry.value and not entry.shows_on(screen) for entry in self._row.typist.entries)
+        arrived = [entry for entry in self._row.typist.entries if entry.value and holds(entry.field, entry.value)]
+        emptied = not all(entry.shows_on(screen) for entry in arrived)
         return repair.names_commit or (repair.pressed and emptied and not moved_on)
