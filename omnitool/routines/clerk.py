@@ -12,6 +12,7 @@ from omnitool.executor.person import Approval, Control
 from omnitool.routines.files import save_routine
 from omnitool.routines.progress import Progress
 from omnitool.routines.results import Batch, write_junit, write_results
+from omnitool.routines.routine import Routine
 from omnitool.routines.rows import Row
 from omnitool.routines.worker import Claim, Commit, Report
 
@@ -26,6 +27,7 @@ class Clerk:
         self._batch, self._progress, self._junit = batch, progress, junit
         self._control, self._on_progress = control, on_progress
         self._ended: set[int] = set()
+        self._edited: Routine | None = None
         self._written, self._asking = monotonic(), asyncio.Lock()
 
     async def answer(self, job: Row, message: Any) -> Any:
@@ -38,9 +40,9 @@ class Clerk:
             case Report():
                 self._record(job, message)
             case Path():  # a finished run folder, where it lies on this machine
-                self._batch.folder = (
-                    message if message.name == (self._batch.folder or message).name else self._batch.folder
-                )
+                if not self._batch.folder or not self._batch.folder.is_dir():
+                    self._batch.folder = message
+                self._offer_edit()
             case Approval():
                 async with self._asking:
                     return await self._control.approve(message)
@@ -88,10 +90,16 @@ class Clerk:
         batch.results[row.line], batch.latest = report.result, row
         if report.halt:
             batch.halted, batch.why = report.halt
-        if report.edited and batch.folder:
-            batch.edited = batch.folder / "repaired.yaml"
-            save_routine(report.edited, batch.edited)
+        if report.edited:
+            self._edited = report.edited
+            self._offer_edit()
         self._on_progress(batch)
+
+    def _offer_edit(self) -> None:
+        """A worker on another machine has its folder here only once it has finished."""
+        if self._edited and self._batch.folder and self._batch.folder.is_dir():
+            self._batch.edited = self._batch.folder / "repaired.yaml"
+            save_routine(self._edited, self._batch.edited)
 
     def _notify(self, notice: str) -> None:
         if notice not in self._batch.notices:

@@ -124,7 +124,7 @@ def _table(
         raise InputError(f"{path} has no column {', '.join(map(repr, missing))}. Its header has: {has}.")
     if twice := [name for name in columns if keys.count(_key(name)) > 1]:
         raise InputError(f"{path} has two columns named {twice[0]!r}.")
-    places, rows = {name: keys.index(_key(name)) for name in columns}, []
+    places, rows = {name: keys.index(_key(name)) for name in columns}, list[Row]()
     for line, raw in grid[index + 1 :]:
         cells = tuple(map(_clean, raw))
         if not any(cells) or cells == header or cells == ("```",):
