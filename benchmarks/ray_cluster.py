@@ -1,8 +1,9 @@
 """The real commands on a two-node Ray cluster on loopback, with the second node killed in mid-batch.
 
-python -m benchmarks.ray_cluster [serve] [gym] [rows]
+python -m benchmarks.ray_cluster [serve] [gym] [rows] [rollouts]
 """
 
+import asyncio
 import base64
 import json
 import os
@@ -21,11 +22,13 @@ import requests
 
 from benchmarks.fleet import TASK, slow_model
 from omnitool import Settings, wiring
+from omnitool.gym.best_of import best_of
 from omnitool.images import encode_png
 from omnitool.runs.reader import read_run
 from tests.support.commands import OMNITOOL
 from tests.support.invoices import EXAMPLE
 from tests.support.made_runs import page
+from tests.support.model_server import ModelServer, act, done, key, write
 from tests.support.ray_cluster import confined, two_nodes
 from tests.support.x11 import free_port, wait_for
 
@@ -121,7 +124,19 @@ def rows(count=30):
     )
 
 
-PARTS = {"serve": serve, "gym": gym, "rows": rows}
+def rollouts():
+    (note := wiring.sandbox(Settings()).places.home / "Documents/note.txt").parent.mkdir(parents=True)
+    note.write_text("start ")
+    model, opening = ModelServer(), [{"action": "open", "name": "note.txt"}, key("ctrl+end")]
+    model.replies = [act(*opening, write(word), key("ctrl+s"), done(word)) for word in ("one", "two")]
+    model.replies += [{"facts": ["text appeared"]}] * 2 + [{"winner": 2, "reason": "scripted"}]
+    with two_nodes(cpus=1) as (cluster, _):
+        settings = Settings(desktop="sandbox", **model.settings)
+        result = asyncio.run(best_of("Add a word", settings, 2, desktops=2, ray=cluster.address))
+    print(f"rollouts: the winner typed {read_run(result.run).answer!r}, and the user's file says {note.read_text()!r}")
+
+
+PARTS = {"serve": serve, "gym": gym, "rows": rows, "rollouts": rollouts}
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--confined"]:

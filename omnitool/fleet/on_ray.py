@@ -29,6 +29,7 @@ _DIALLING_S = 5
 async def connected(address: str) -> AsyncIterator[None]:
     """Joins a running cluster, and never starts one."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    os.environ.setdefault("RAY_DISABLE_FAILURE_SIGNAL_HANDLER", "1")  # it prints a stack trace on a plain `kill`
     import ray
 
     if ray.is_initialized():  # by the program that we are part of
