@@ -28,7 +28,7 @@ async def work(
         reflection = await reflect(decider.model, run, sight.screen, always=settings.reflect)
         step = await decider.decide(brief(run, settings, executor, sight, messages, reflection))
         decided = record.clock()
-        step.messages, step.reflection, step.fingerprint = messages, reflection, sight.fingerprint
+        step.messages, step.reflection, step.fingerprint = messages, reflection, executor.eyes.recognise(sight)
         step.latency_omniparser, step.latency_vlm = sight.parse_seconds, decided - looked
         await record.begin_step(step, sight.screen)
         try:

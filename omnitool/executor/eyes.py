@@ -2,24 +2,24 @@
 
 import asyncio
 import re
+from collections import deque
 from dataclasses import dataclass, replace
 from functools import cached_property
 from time import monotonic
 
-import cv2
-import numpy as np
 from xxhash import xxh3_64_hexdigest
 
-from omnitool.desktop.changes import is_window_sized
+from omnitool.desktop.changes import changed_regions, is_window_sized
 from omnitool.desktop.guest import About
 from omnitool.desktop.view import Frame, View
 from omnitool.executor.extras import Extras
 from omnitool.executor.masking import Masker
 from omnitool.executor.tree import improved
 from omnitool.parser import Parser
-from omnitool.screen import Box, Element, Screen
+from omnitool.screen import Box, Element, Pixels, Screen
 
 _LOOKS = 3
+_REMEMBERED = 6
 _LONG_QUIET_S = 0.3  # a window comes in stages, and the gaps between them are shorter than this
 _TIME = re.compile(r"(\w+\.?,? ){0,3}\d{1,2}:\d\d(:\d\d)?( ?[AaPp][Mm])?( [\d./-]+)?")
 _PANEL = 0.07  # of the screen's height
@@ -47,11 +47,11 @@ class Sight:
     @cached_property
     def fingerprint(self) -> str:
         """The same for screens that look the same."""
-        pixels = cv2.medianBlur(np.ascontiguousarray(self.screen.pixels[::2, ::2]), 3)  # which takes out a caret
+        pixels = self.screen.pixels[::2, ::2].copy()
         for left, top, right, bottom in self.ticking:
             # On a coarse grid, since a clock's box changes with its digits.
             Box(left // 64 * 32 - 32, top // 64 * 32, right // 64 * 32 + 64, bottom // 64 * 32 + 32).crop(pixels)[:] = 0
-        return xxh3_64_hexdigest(pixels.tobytes() + self.wording.encode())
+        return xxh3_64_hexdigest(pixels.tobytes())
 
 
 class Eyes:
@@ -60,10 +60,22 @@ class Eyes:
         self.last: Sight | None = None
         self._parser, self._extras = parser, extras
         self._parsed: Screen | None = None
+        self._recent: deque[tuple[Pixels, str]] = deque(maxlen=_REMEMBERED)
 
     @property
     def screen_box(self) -> Box:
         return Box.of(self.view.pixels)
+
+    def recognise(self, sight: Sight) -> str:
+        """Its fingerprint, or that of a recent screen from which it differs only in carets and clocks."""
+        now, ticking = sight.screen.pixels, sight.ticking
+        for pixels, fingerprint in self._recent:
+            if all(
+                any(map(box.overlaps, ticking)) and not is_window_sized(box) for box in changed_regions(pixels, now)
+            ):
+                return fingerprint
+        self._recent.appendleft((now, sight.fingerprint))
+        return sight.fingerprint
 
     async def current(self, exact: bool = False) -> Sight:
         """The last look, if the screen is still the same: but for carets and clocks, or with `exact` in every pixel."""
