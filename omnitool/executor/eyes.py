@@ -3,8 +3,11 @@
 import asyncio
 import re
 from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import inf
 from time import monotonic
 
 from xxhash import xxh3_64_hexdigest
@@ -19,6 +22,8 @@ from omnitool.parser import Parser
 from omnitool.screen import Box, Element, Pixels, Screen
 
 _LOOKS = 3
+_BRIEF_QUIET_S = 0.01
+_QUICK_PARSE_S = 0.25
 _REMEMBERED = 6
 _LONG_QUIET_S = 0.3  # a window comes in stages, and the gaps between them are shorter than this
 _TIME = re.compile(r"(\w+\.?,? ){0,3}\d{1,2}:\d\d(:\d\d)?( ?[AaPp][Mm])?( [\d./-]+)?")
@@ -59,7 +64,8 @@ class Eyes:
         self.view, self.masker = view, masker
         self.last: Sight | None = None
         self._parser, self._extras = parser, extras
-        self._parsed: Screen | None = None
+        self._parsing: tuple[Pixels, asyncio.Task[Screen]] | None = None
+        self._quickest = inf
         self._recent: deque[tuple[Pixels, str]] = deque(maxlen=_REMEMBERED)
 
     @property
@@ -90,7 +96,7 @@ class Eyes:
         for _ in range(_LOOKS):
             await self.view.still()
             frame = self.view.frame()
-            screen, told = await self._extras.beside(self._parse(frame))
+            screen, told = await self._extras.beside(self._start_parsing(frame.pixels))
             changes = self.view.changes_since(frame)
             # Where the screen has moved on since the frame, so may the tree.
             screen = improved(screen, [node for node in told.nodes if not any(map(node.box.overlaps, changes))])
@@ -103,10 +109,36 @@ class Eyes:
                 break
         return sight
 
-    async def _parse(self, frame: Frame) -> Screen:
-        if not self._parsed or self._parsed.pixels is not frame.pixels:
-            self._parsed = await self._parser.parse(frame.pixels)
-        return self._parsed
+    @asynccontextmanager
+    async def reading_ahead(self, before: Frame) -> AsyncIterator[None]:
+        """Meanwhile, a small change is parsed while the screen proves to be at rest, which it mostly is already."""
+
+        async def read_ahead() -> None:
+            changed = await self.view.settle(before, quiet=_BRIEF_QUIET_S)
+            if changed and not any(map(is_window_sized, changed)):
+                self._start_parsing(self.view.pixels)
+
+        # A slow parser would make the real parse wait for a wasted one.
+        task = asyncio.create_task(read_ahead()) if self._quickest < _QUICK_PARSE_S else None
+        try:
+            yield
+        finally:
+            if task:
+                task.cancel()
+
+    def _start_parsing(self, pixels: Pixels) -> asyncio.Task[Screen]:
+        began = monotonic()
+
+        def ended(task: asyncio.Task[Screen]) -> None:
+            if task.cancelled() or task.exception():
+                self._parsing = None
+            else:
+                self._quickest = min(self._quickest, monotonic() - began)
+
+        if not self._parsing or self._parsing[0] is not pixels:
+            self._parsing = pixels, asyncio.create_task(self._parser.parse(pixels))
+            self._parsing[1].add_done_callback(ended)
+        return self._parsing[1]
 
     async def look_at_rest(self) -> Sight:
         """For a model, whose time is too dear to spend on a half-drawn window. The parse overlaps the wait."""

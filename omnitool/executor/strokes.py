@@ -120,7 +120,10 @@ class Strokes:
         sight = await self.permit(turn, stroke, spot, drop)
         before = self._view.frame()
         if spot:
-            await self._watch.approach(spot.point, keys_follow=patience.is_blind(following))
+            if isinstance(stroke, Type) and spot.element and spot.element.role == "field":
+                await self._desktop.move(spot.point)  # its click is not judged, so a highlight does no harm
+            else:
+                await self._watch.approach(spot.point, keys_follow=patience.is_blind(following))
             if isinstance(stroke, Type):
                 await self._click_into(spot)
             before = before if isinstance(stroke, Hover) else self._view.frame()
@@ -128,7 +131,8 @@ class Strokes:
         was_in_text = over_text if spot else self._focus.in_text
         async with self._expanded(stroke, spot, sight, before) as sent:
             await gestures.perform(self._desktop, sent, drop.point if drop else None)
-            changed = await self._watch.answer(stroke, spot, following, before, hurried)
+            async with self.eyes.reading_ahead(before):
+                changed = await self._watch.answer(stroke, spot, following, before, hurried)
         self._focus = self._focus.after(stroke, spot.point if spot else None, over_text)
         self._note_answer(before, changed)
         element = spot.element if spot else None
