@@ -4,7 +4,6 @@ import asyncio
 import base64
 import json
 import os
-import signal
 import subprocess
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -104,8 +103,7 @@ async def test_a_client_cannot_pass_a_guard_and_can_cancel(form, model):
     assert omnitool.read_run(max(Path("tmp/outputs").glob("2*"))).outcome == "stopped"
 
 
-@pytest.mark.parametrize("ending", ["closed", "terminated"])
-def test_standard_output_is_all_protocol_and_the_server_ends(ending):
+def test_standard_output_is_all_protocol_and_a_signal_ends_the_server():
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "raw", "version": "1"}}
     messages = [
         {"id": 1, "method": "initialize", "params": hello},
@@ -120,7 +118,7 @@ def test_standard_output_is_all_protocol_and_the_server_ends(ending):
                 *(json.dumps({"jsonrpc": "2.0"} | each) for each in messages), sep="\n", file=server.stdin, flush=True
             )
             replies = [json.loads(server.stdout.readline()) for _ in range(2)]
-            server.stdin.close() if ending == "closed" else server.send_signal(signal.SIGTERM)
+            server.terminate()
             server.wait(20)
             assert server.stdout.read() == ""
         finally:

@@ -104,8 +104,9 @@ def test_risk_rules_apply(model, options, sent, outcome):
     assert ("click" in sources[0], sources == ["FAIL"], info["outcome"]) == (sent, not sent, outcome)
 
 
-def test_what_follows_a_click_is_judged_on_the_next_screenshot(model):
-    model.replies = [act(click("Next"), key("enter"))]
+@pytest.mark.parametrize("enter", [key("enter"), write("", enter=True)])
+def test_what_follows_a_click_is_judged_on_the_next_screenshot(model, enter):
+    model.replies = [act(click("Next"), enter)]
     agent = WindowsAgentArenaAgent(**model.settings, forbid="erase")
     _, (first,), logs, _ = agent.predict("Go on", showing(page()))
     assert "click" in first and "enter" not in first

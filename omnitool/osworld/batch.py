@@ -94,7 +94,7 @@ class Batches:
                 await self._send(action.model_copy(update={"text": first, "enter": False}), effect, index)
                 for number, line in enumerate(lines):
                     # The first Enter shows whether it brings a dialog. The rest are judged on that screen.
-                    await self._send(ENTER, effect, index, onward=number != 1)
+                    await self._send(ENTER, effect, index, onward=number > 1)
                     await self._send(Type(text=line), effect, index, onward=number > 0)
             case Key() if parse_chord(action.keys)[-1] in ("enter", " "):
                 for _ in range(action.count):
