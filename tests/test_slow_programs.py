@@ -52,6 +52,14 @@ async def test_a_window_that_no_stroke_asked_for_still_stops_the_keys(form):
     assert form.events == []
 
 
+async def test_nothing_is_typed_into_a_window_that_comes_with_the_click_into_the_field(form, monkeypatch):
+    monkeypatch.setattr("omnitool.executor.gestures._FOCUS_S", 4)
+    form.tell("nag")
+    async with executor_on(form) as executor:
+        (effect,) = await play(executor, write("San Jose", target="City"))
+    assert "nothing was typed" in effect.result
+
+
 async def test_long_text_goes_in_one_burst_into_an_editor_that_scrolls(form, monkeypatch):
     text = "\n\n".join(f"Paragraph {number}: O'Brien\tC:\\x" for number in range(150)) + "\n"
     form.tell("editor")

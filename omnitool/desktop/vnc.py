@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from omnitool.actions import Button, Direction
+from omnitool.desktop.changes import is_window_sized
 from omnitool.desktop.guest import Guest
 from omnitool.desktop.layouts import LAYOUTS, Layout
 from omnitool.desktop.qemu_keyboard import QemuKeyboard, chord_keys
@@ -158,6 +159,8 @@ class VncDesktop:
                 # A program pastes in the background, so later keys could overtake the text.
                 await self.view.settle(before, patience=_PASTE_TIMEOUT_S)
                 return True
+        if any(map(is_window_sized, self.view.changes_since(before))):
+            raise Surprise(f"a window has appeared, so nothing was typed of {line[:40]!r}")
         needed = self._spare_keys_used | {char for char in line if not char.isascii()}
         if len(needed) > _SPARE_KEYS:
             raise Surprise(f"{line[:40]!r} was not typed: it has to be pasted, and nothing here takes a paste")

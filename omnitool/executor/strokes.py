@@ -125,7 +125,7 @@ class Strokes:
             else:
                 await self._watch.approach(spot.point, keys_follow=patience.is_blind(following))
             if isinstance(stroke, Type):
-                await self._click_into(spot)
+                await self._click_into(spot, sight)
             before = before if isinstance(stroke, Hover) else self._view.frame()
         over_text, self._last = self._desktop.over_text, stroke
         was_in_text = over_text if spot else self._focus.in_text
@@ -202,13 +202,20 @@ class Strokes:
             for secret in secrets:
                 self.eyes.masker.learn(secret, self._view.pixels, self._view.changes_since(before), place)
 
-    async def _click_into(self, spot: Spot) -> None:
+    async def _click_into(self, spot: Spot, sight: Sight) -> None:
         before = self._view.frame()
         took = await gestures.focus(self._desktop)
         if spot.element and spot.element.role not in ("field", "dropdown"):
             opened = spot.element.role == "button" and any(map(is_window_sized, self._view.changes_since(before)))
             if opened or not took:
                 raise Surprise(f"{spot} was clicked, but it does not take text, so nothing was typed")
+        # A list of completions has no button, and the field's own window holds the field.
+        elsewhere = [box for box in self._view.changes_since(sight.frame) if not box.holds(spot.point)]
+        if windows := [box for box in elsewhere if self._watch.has_frame(sight.frame, [box])]:
+            known = {element.text for element in sight.screen.elements}
+            new = (e for e in (await self.eyes.current()).screen.elements if e.role == "button" and e.text not in known)
+            if any(element.text and window.covers(element.box) for element in new for window in windows):
+                raise Surprise("a window has appeared since the click, so nothing was typed")
 
     async def _aim(self, turn: Turn, stroke: Input) -> tuple[Spot | None, Spot | None]:
         """Where the stroke starts and, for a drag, ends; or a Surprise if it no longer fits the screen."""

@@ -107,6 +107,10 @@ def lag():
     dead.bind("<Enter>", lambda event: root.after(350, lambda: dead.config(activebackground="white")))
 
 
+def nag():
+    entries["City"].bind("<Button-1>", lambda event: dialog())
+
+
 def saving():
     """A dialog that fills a list late, and that after Enter first greys its button and only later saves."""
 
@@ -177,7 +181,7 @@ commands = {
     "move": lambda: root.geometry("+90+110"),
     "quit": sys.exit,
     "title": lambda *words: root.title(" ".join(words)),
-} | {command.__name__: command for command in (login, say, tally, editor, lag, saving)}
+} | {command.__name__: command for command in (login, say, tally, editor, lag, nag, saving)}
 root.tk.createfilehandler(sys.stdin, tk.READABLE, obey)
 root.wait_visibility()
 root.focus_force()
