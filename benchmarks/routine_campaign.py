@@ -141,7 +141,7 @@ def campaign(program, desk, folder: Path, count: int, seed: int) -> dict:
         reach(100 / 200)
         desk.move(program.title, 260, 190)
         reach(120 / 200)
-        desk.popup(place="+380+250")
+        popup = desk.popup(place="+380+250")
         player.wait()
     first_pass = json.loads((folder / "summary.json").read_text())
     # A row that failed was not committed, so the same command tries it again.
@@ -160,6 +160,7 @@ def campaign(program, desk, folder: Path, count: int, seed: int) -> dict:
         "not_done": [result["detail"] for result in results if result["status"] != "done"],
         "pending": summary["pending"],
         "rows_with_no_model_call": sum(not result["model_calls"] for result in results),
+        "popup_closed_by": "nobody" if popup.poll() is None else "the agent" if model.requests else "stray input",
         "model_calls": len(model.requests),
         "actions_a_row": round(sum(result["actions"] for result in results) / len(results), 2),
         "seconds": round(seconds),

@@ -127,7 +127,11 @@ class Performance:
         problem = effect.result.removeprefix("stopped: ")
         if effect.guard in ("denied", "forbidden", "unattended"):
             raise Stuck("needs_person", f"{move}: {problem}")
-        if trail.intents > intents:
+        # Typing that stopped at its click can be tried again, once whatever has come between is dealt with.
+        only_clicked = (
+            isinstance(action, Type) and "nothing was typed" in problem and not commits and "window" in problem
+        )
+        if trail.intents > intents and not only_clicked:
             raise Stuck("interrupted" if effect.unknown else "not_found", f"{move}: {problem}")
         self._stage.executor.oversight.control.take_messages()  # there is no model to hear them
         return problem, None
