@@ -124,7 +124,11 @@ def play(
         with _progress(shown=bool(rows) and not as_json) as show:
             return await routines.play(routine, settings, order, show, control=terminal_control())
 
-    batch = options.run_until_stopped(attended())
+    try:
+        batch = options.run_until_stopped(attended())
+    except typer.Abort:
+        print("Stopped." + " The same command continues." * bool(rows and not restart), file=sys.stderr)
+        raise
     if settings.dry_run:
         print("\n".join(map(one_line, _rehearsal(batch, routine, settings))))
         raise typer.Exit(1 if batch.results else 0)
@@ -165,7 +169,9 @@ def _progress(shown: bool) -> Iterator[Callable[["Batch"], None]]:
         minutes = round(pace * counts["pending"] / 60)
         words = f"{counts['done']:,} of {total:,} rows done" + f", about {minutes} min left" * bool(minutes)
         if shown and console.is_terminal:
-            console.print(ProgressBar(total, total - counts["pending"], width=30), f" {words} ", end="")
+            console.print(
+                ProgressBar(total, total - counts["pending"], width=30), f" {words} ", end="" if batch.latest else "\n"
+            )
         elif shown and (len(ends) <= 11 or len(ends) % 10 == 1):
             print(words, file=sys.stderr, flush=True)
 

@@ -31,6 +31,12 @@ class Aftermath:
         if step.then or step.clears or step.checked is not None:
             await self._await(move, [fill(text, self._row.values) for text in step.then], target, None)
 
+    async def await_answer(self, move: Move) -> None:
+        """After a commit that has shown nothing so far. One that has never answered is not waited for again."""
+        view = self._stage.executor.eyes.view
+        if move not in self._stage.silent and not await view.settle(view.frame()):
+            self._stage.silent.add(move)
+
     async def heed_complaint(self, move: Move) -> None:
         """After a commit that the routine does not check. A complaint that stays may be meant again."""
         stage, screen = self._stage, (await self._stage.look()).screen

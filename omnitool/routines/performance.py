@@ -94,6 +94,9 @@ class Performance:
         self._last_role, row.before_commit = role, aim.sight.screen if commits else row.before_commit
         await self._aftermath.confirm(move, aim.element)
         if commits and not any(isinstance(other.step.do, Expect) or other.step.then for other in (move, *later)):
+            is_main = not later or names_commit(getattr(action, "target", None))
+            if is_main and not (effect.appeared or move.step.clears or any(map(is_window_sized, effect.changed))):
+                await self._aftermath.await_answer(move)
             await self._aftermath.heed_complaint(move)
         if commits or (leaves and any(map(is_window_sized, effect.changed))):
             typist.entries = []

@@ -13,7 +13,7 @@ from omnitool.routines.anchors import anchor_of
 from omnitool.routines.comparing import holds, holds_start, is_readable, nearly_holds, says
 from omnitool.routines.finding import find
 from omnitool.routines.moves import Move
-from omnitool.screen import Box, Element, Screen, Word
+from omnitool.screen import VALUE_ROLES, Box, Element, Screen, Word
 
 _BLINK_S = 0.7
 _ENLARGEMENTS = (2, 1.4)
@@ -41,7 +41,7 @@ class Entry:
         # A field that is known by the hint in it has lost that name by now.
         for locate in (self.locate, lambda now: find(now, anchor_of(self.field, self.screen, {}), {}).element):
             try:
-                if locate and (field := locate(screen)).role == self.field.role:
+                if locate and (field := locate(screen)).role in VALUE_ROLES:
                     return field
             except Surprise:
                 continue

@@ -30,6 +30,7 @@ class Stage:
         self.lookout, self.proofreader = Lookout(), Proofreader(executor.eyes, parser)
         self.typed: dict[Move, str] = {}
         """How each move's field read when it was last typed into."""
+        self.silent: set[Move] = set()
         self.complaint = ""
         """The program's last, which may stay on the screen."""
         self._consent = consent

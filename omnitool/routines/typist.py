@@ -146,4 +146,4 @@ class Typist:
 
 
 def _is_line(element: Element) -> bool:
-    return element.role == "field" and element.box.height <= _ONE_LINE
+    return element.role in ("field", "dropdown") and element.box.height <= _ONE_LINE
