@@ -156,6 +156,19 @@ def test_a_changed_digit_is_typed_again_before_the_commit(program):
     assert program.rows == [("1", "", "", "5", 0)]
 
 
+def test_what_a_refused_row_has_left_is_not_saved_with_the_next(program):
+    routine = """
+    params: [number, customer, amount]
+    steps:
+    - {action: type, target: Invoice number, text: "{number}\\t{customer}\\t\\t{amount}"}
+    - {action: click, target: Save}
+    """
+    Path("rows.csv").write_text("number,customer,amount\n1,Left Over,x\n2,,7")
+    order = Order(rows=Path("rows.csv"))
+    batch = asyncio.run(routines.play(parse_routine(routine), Settings(desktop=program.url), order))
+    assert program.rows == [("2", "", "", "7", 0)], batch.lines()
+
+
 def test_the_report_tells_a_wrong_program_from_a_lost_target(program):
     routine = SHORT.replace("text: 5", 'text: "{number}"')
     batch = play(program, routine, ["x"])

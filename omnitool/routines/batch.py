@@ -1,6 +1,7 @@
 """Plays a routine once, or over a file of rows that it continues where it left off."""
 
 import asyncio
+import glob
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -98,6 +99,11 @@ async def play(
     if settings.dry_run:
         return batch
     record = order.rows and _beside(order.rows, routine, "progress.jsonl")
+    if order.rows and record and not record.exists():
+        others = order.rows.parent.glob(f"{glob.escape(order.rows.stem)}.*.progress.jsonl")
+        batch.notices += [
+            f"Another routine has played these rows ({other.name}); this one starts anew." for other in others
+        ]
     with open_progress(record, batch.table.rows, order.restart) as progress:
         rows, clerk = _still_to_play(batch, progress, order), Clerk(batch, progress, order.junit, control, on_progress)
         clerk.write()  # so that a place that cannot be written is known now

@@ -147,6 +147,7 @@ class Performance:
             effect = await stage.send(move, action, aim.sight, following, target=aim.found, to=aim.drop)
         is_quiet = isinstance(action, Type) or (isinstance(action, Key) and not may_open_window(action))
         if isinstance(action, Deed):
+            self._typist.last_changed = effect.changed
             stage.lookout.expects_news = not is_quiet
         if isinstance(action, Read) and effect.value is not None:
             self._row.result.values[action.name] = self._row.values[action.name] = effect.value

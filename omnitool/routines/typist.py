@@ -15,7 +15,7 @@ from omnitool.routines.readback import Entry
 from omnitool.routines.stage import Stage
 from omnitool.routines.template import names_in, pieces, secrets_in
 from omnitool.runs.step import Effect
-from omnitool.screen import Element, Screen
+from omnitool.screen import Box, Element, Screen
 
 _ONE_LINE = 64  # pixels; a taller field may hold a whole document
 _ADVICE = "; it was not empty before, so give the step overwrite: true, or false to add to it"
@@ -29,6 +29,7 @@ class Typist:
         self.untidy = untidy
         self.has_focus = False
         """Whether nothing has been sent since the last entry was typed."""
+        self.last_changed: list[Box] = []
         self._stage, self._values = stage, values
 
     async def type(self, move: Move, sight: Sight, found: Found | None, following: Action | None) -> Effect:
@@ -88,7 +89,7 @@ class Typist:
     ) -> None:
         step, after = move.step.do, (await self._stage.look()).screen
         assert isinstance(step, Type)
-        field = self._field(move, after, found, effect)
+        field = self._field(move, value, after, found, effect)
         is_added = "overwrite" in step.model_fields_set and not overwrite
         if not field or is_added or "\n" in value:
             checked = value.strip() and (field or names_in(step.text)) and effect.echo != "unreadable"
@@ -97,7 +98,7 @@ class Typist:
             self.entries = [entry for entry in self.entries if not field or entry.on(after) != field]
             return
         was = before.element_at(field.box.centre)
-        replaceable = overwrite or self.untidy or not (was and was.text)
+        replaceable = overwrite or self.untidy or not was or was.text in ("", self._stage.typed.get(move))
         if earlier := next((entry for entry in self.entries if entry.on(after) == field), None):
             self.entries.remove(earlier)
             if not overwrite and not holds(field, value):
@@ -113,7 +114,7 @@ class Typist:
         )
         self._stage.typed[move], self.has_focus = field.text, True
 
-    def _field(self, move: Move, after: Screen, found: Found | None, effect: Effect) -> Element | None:
+    def _field(self, move: Move, value: str, after: Screen, found: Found | None, effect: Effect) -> Element | None:
         """The one-line field that took the text."""
         if found and not found.point:
             with suppress(Surprise):
@@ -123,7 +124,12 @@ class Typist:
                 there = after.element_at(found.element.box.centre)
                 return there if there and _is_line(there) else found.element
             return None
-        fields = [e for e in after.elements if _is_line(e) and any(e.box.holds(box.centre) for box in effect.changed)]
+        # An empty value changes nothing, but the Tab before it has shown where it goes, and what is left there.
+        places = effect.changed if value else self.last_changed
+        fields = [e for e in after.elements if _is_line(e) and any(e.box.holds(box.centre) for box in places)]
+        if len(fields) > 1 or not value:
+            taken = [entry.on(after) for entry in self.entries]
+            fields = [field for field in fields if field not in taken]
         return fields[0] if len(fields) == 1 else None
 
     async def _retype(self, entry: Entry) -> None:
