@@ -200,6 +200,16 @@ class Expect(_Action):
     action: Literal["expect"] = "expect"
     text: str = Field(pattern=r"\S", max_length=MAX_TEXT)
     seconds: Seconds = 5
+    gone: bool = False
+    """Wait until the text is not on the screen."""
+
+    @property
+    def success(self) -> str:
+        return "it is gone" if self.gone else "it is on the screen"
+
+    @property
+    def failure(self) -> str:
+        return f'"{self.text}" did not {"go" if self.gone else "appear"} within {self.seconds:g} s'
 
 
 class Zoom(_Action):
@@ -327,7 +337,7 @@ def describe(action: Action, target: str | None = None) -> str:
         case Wait():
             return "wait for a change" if action.seconds is None else f"wait {action.seconds:g} s"
         case Expect():
-            return f"expect {_name(action.text)}"
+            return f"expect {_name(action.text)}" + " to be gone" * action.gone
         case Done():
             return "done"
         case Fail():

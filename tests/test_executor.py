@@ -133,6 +133,12 @@ async def test_a_dead_button_is_watched_for_a_bounded_time_whatever_ticks(form, 
     assert (form.events, form.tell("read")["Name"]) == (["Dead"], "caret")
 
 
+async def test_expect_can_wait_for_text_to_go(form, executor):
+    waits = expect("Count is 0", gone=True), expect("Count is 1", gone=True, seconds=0.1)
+    _, gone, stays = await play(executor, click("Count"), *waits)
+    assert (gone.result, stays.result) == ("it is gone", 'stopped: "Count is 1" did not go within 0.1 s')
+
+
 async def test_expect_takes_digits_exactly(form, executor):
     effects = await play(executor, click("Count"), expect("count is 1"), expect("Count is 11", seconds=0.1), done())
     assert [effect.surprise for effect in effects] == [False, False, True]

@@ -86,7 +86,7 @@ def advice(steps: Sequence[Step]) -> list[str]:
         return ["You said done, but your ledger said that the request is not satisfied. Finish, or correct that."]
     if stalls(steps) and _is_repeat(steps):
         return ["You have done exactly this on exactly this screen before, and are going in a circle. Try another way."]
-    if stalls(steps):
+    if stalls(steps) and not _shows_progress(step):  # its ledger is about the step before it
         return ["The last step got nowhere. Do not repeat it; look for the reason, and try another way."]
     if _satisfied(step):
         return ["Your ledger said that the request is satisfied. If it is, reply with done."]
@@ -114,7 +114,11 @@ def _stalled(steps: Sequence[Step]) -> bool:
         return True
     # A model in a loop is the last to notice, so the screen has a say too.
     tried = any(isinstance(action, Deed) for action in step.actions) or not step.completed
-    return _is_repeat(steps) or (tried and not any(effect.changed or effect.code for effect in step.effects))
+    return _is_repeat(steps) or (tried and not _shows_progress(step))
+
+
+def _shows_progress(step: Step) -> bool:
+    return any(effect.changed or effect.code for effect in step.effects)
 
 
 def _is_repeat(steps: Sequence[Step]) -> bool:

@@ -126,7 +126,7 @@ class Executor:
             case Expect():
                 await self._expect(action)
                 self._strokes.note_changes(self._view.changes_since(self._strokes.known))
-                turn.report("it is on the screen")
+                turn.report(action.success)
             case verbs.Read():
                 await reading.read(self.eyes, turn, action)
             case AskUser():
@@ -171,8 +171,8 @@ class Executor:
     async def _expect(self, action: Expect) -> None:
         deadline = monotonic() + (0 if self.oversight.dry_run else action.seconds)
         sight = await self.eyes.current(exact=True)
-        while not shows_text(sight.screen, action.text):
+        while shows_text(sight.screen, action.text) == action.gone:
             now = Frame(sight.frame.pixels, 0)  # taken before any ticker, since the text may come in a ticking place
             if monotonic() > deadline or not await self._view.settle(now, deadline - monotonic()):
-                raise Surprise(f'"{action.text}" did not appear within {action.seconds:g} s')
+                raise Surprise(action.failure)
             sight = await self.eyes.look()

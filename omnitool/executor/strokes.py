@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 
-from omnitool.actions import Action, Click, Code, Drag, Hover, Input, Open, Type, describe
+from omnitool.actions import Action, Click, Code, Drag, Hover, Input, Key, Open, Type, describe
 from omnitool.desktop.base import Desktop
 from omnitool.desktop.changes import is_window_sized
 from omnitool.desktop.view import Frame
@@ -21,7 +21,7 @@ from omnitool.executor.secrets import PLACEHOLDER
 from omnitool.executor.targets import Spot
 from omnitool.executor.turn import Turn
 from omnitool.executor.watch import Watch
-from omnitool.screen import Box, Element, Point
+from omnitool.screen import Box, Element, Point, Screen
 
 _NOT_WHOLE = "the secret may not have been typed whole; this desktop may need its guest helper"
 _STAGES = 4  # in which a slow window may be drawn
@@ -141,6 +141,8 @@ class Strokes:
                 return Landed(changed, "the caret was placed")
             if element and patience.is_blind(following):
                 raise Surprise("nothing changed, so the keys that follow were not sent")
+        if isinstance(stroke, Key) and not changed and not patience.may_open_window(stroke):
+            return Landed(changed, "sent; no visible change, as is usual for this key")
         landed, more = await self.read_effect(turn, stroke, sight, changed), changed
         if isinstance(stroke, Type) and turn.effect.echo in ("differs", "partly") and self._watch.news():
             more = await self._view.settle(before, 0, patience.GLANCE_S)  # it was still arriving
@@ -209,12 +211,14 @@ class Strokes:
             opened = spot.element.role == "button" and any(map(is_window_sized, self._view.changes_since(before)))
             if opened or not took:
                 raise Surprise(f"{spot} was clicked, but it does not take text, so nothing was typed")
-        # A list of completions has no button, and the field's own window holds the field.
-        elsewhere = [box for box in self._view.changes_since(sight.frame) if not box.holds(spot.point)]
-        if windows := [box for box in elsewhere if self._watch.has_frame(sight.frame, [box])]:
-            known = {element.text for element in sight.screen.elements}
-            new = (e for e in (await self.eyes.current()).screen.elements if e.role == "button" and e.text not in known)
-            if any(element.text and window.covers(element.box) for element in new for window in windows):
+        changes = self._view.changes_since(sight.frame)
+        if windows := [box for box in changes if self._watch.has_frame(sight.frame, [box])]:
+            now, known = (await self.eyes.current()).screen, {element.text for element in sight.screen.elements}
+            # A list of completions has no button, and the field's own window, if it was raised, holds the field.
+            if _still_takes_text(spot, now):
+                windows = [window for window in windows if not window.holds(spot.point)]
+            new = (e for e in now.elements if e.role == "button" and e.text and e.text not in known)
+            if any(window.covers(element.box) for element in new for window in windows):
                 raise Surprise("a window has appeared since the click, so nothing was typed")
 
     async def _aim(self, turn: Turn, stroke: Input) -> tuple[Spot | None, Spot | None]:
@@ -231,3 +235,10 @@ class Strokes:
         if patience.is_blind(stroke) or (isinstance(stroke, Type) and targets.untouched and targets.seen):
             await self.require_no_new_window()
         return spot, drop
+
+
+def _still_takes_text(spot: Spot, now: Screen) -> bool:
+    """Without a field to look for, as in a document, it has to be assumed."""
+    if not spot.element or spot.element.role != "field":
+        return True
+    return any(e.role in ("field", "dropdown") and e.box.holds(spot.point) for e in now.elements)
