@@ -118,11 +118,11 @@ class Batches:
                 return effects.where(changed_regions(self._seen.pixels, self.screen.pixels))
             case verbs.Expect():
                 await self.look()
-                if not shows_text(self.screen, action.text):
+                if shows_text(self.screen, action.text) == action.gone:
                     await self.look(pause(action.seconds))
-                if not shows_text(self.screen, action.text):
-                    raise Surprise(f'"{action.text}" did not appear within {action.seconds:g} s')
-                return "it is on the screen"
+                if shows_text(self.screen, action.text) == action.gone:
+                    raise Surprise(action.failure)
+                return action.success
             case verbs.Read():
                 await self.look()
                 if not (element := self.screen.element_at(self._resolve(action.target, for_typing=True).point)):

@@ -29,10 +29,10 @@ def button(parent, text, x, y, then=None, event=None):
     return widget
 
 
-def dialog(message="Something happened"):
+def dialog(message="Something happened", place="+680+80"):
     window = tk.Toplevel(root)
     window.title("Notice")
-    window.geometry("300x150+680+80")
+    window.geometry(f"300x150{place}")
     tk.Label(window, text=message).place(x=20, y=20)
     button(window, "Okay", 100, 80, window.destroy, event=f"Okay {message}")
     window.focus_force()
@@ -107,8 +107,8 @@ def lag():
     dead.bind("<Enter>", lambda event: root.after(350, lambda: dead.config(activebackground="white")))
 
 
-def nag():
-    entries["City"].bind("<Button-1>", lambda event: dialog())
+def nag(place="+680+80"):
+    entries["City"].bind("<Button-1>", lambda event: dialog(place=place))
 
 
 def saving():
