@@ -211,15 +211,17 @@ class Strokes:
             opened = spot.element.role == "button" and any(map(is_window_sized, self._view.changes_since(before)))
             if opened or not took:
                 raise Surprise(f"{spot} was clicked, but it does not take text, so nothing was typed")
-        changes = self._view.changes_since(sight.frame)
-        if windows := [box for box in changes if self._watch.has_frame(sight.frame, [box])]:
-            now, known = (await self.eyes.current()).screen, {element.text for element in sight.screen.elements}
-            # A list of completions has no button, and the field's own window, if it was raised, holds the field.
-            if _still_takes_text(spot, now):
-                windows = [window for window in windows if not window.holds(spot.point)]
-            new = (e for e in now.elements if e.role == "button" and e.text and e.text not in known)
-            if any(window.covers(element.box) for element in new for window in windows):
-                raise Surprise("a window has appeared since the click, so nothing was typed")
+        if any(map(is_window_sized, self._view.changes_since(sight.frame))) and await self._was_preempted(spot, sight):
+            raise Surprise("a window has appeared since the click, so nothing was typed")
+
+    async def _was_preempted(self, spot: Spot, sight: Sight) -> bool:
+        """A list of completions has no button, and the field's own window, if it was raised, still holds the field."""
+        now, known = (await self.eyes.current()).screen, {element.text for element in sight.screen.elements}
+        places = self._view.changes_since(sight.frame)
+        if _still_takes_text(spot, now):
+            places = [box for box in places if not box.holds(spot.point) and self._watch.has_frame(sight.frame, [box])]
+        new = (e for e in now.elements if e.role == "button" and e.text and e.text not in known)
+        return any(place.holds(element.box.centre) for element in new for place in places)
 
     async def _aim(self, turn: Turn, stroke: Input) -> tuple[Spot | None, Spot | None]:
         """Where the stroke starts and, for a drag, ends; or a Surprise if it no longer fits the screen."""
