@@ -152,7 +152,8 @@ def test_a_changed_digit_is_typed_again_before_the_commit(program):
     def spoil():
         program.desk.xdotool("key", "BackSpace", "8")
 
-    assert play(program, WITH_A_PAUSE, values={"number": "1"}, person=Someone(spoil)).exit_code == 0
+    routine = WITH_A_PAUSE + "- {action: expect, text: Ready, gone: true}"
+    assert play(program, routine, values={"number": "1"}, person=Someone(spoil)).exit_code == 0
     assert program.rows == [("1", "", "", "5", 0)]
 
 

@@ -24,7 +24,7 @@ class Aftermath:
     async def expect(self, move: Move, action: Expect) -> None:
         seconds = action.seconds if "seconds" in action.model_fields_set else None
         screen = await self._await(move, [action.text], None, seconds)
-        self._stage.note(move, action, screen, "it is on the screen")
+        self._stage.note(move, action, screen, action.success)
 
     async def confirm(self, move: Move, target: Element | None) -> None:
         step = move.step
@@ -71,6 +71,8 @@ class Aftermath:
     async def _lacking(self, move: Move, texts: list[str], target: Element | None, screen: Screen) -> str:
         row, step = self._row, move.step
         shown = [text for text in texts if await self._shows(screen, text)]
+        if isinstance(step.do, Expect) and step.do.gone:
+            return f'"{texts[0]}" did not go away' if shown else ""
         is_stale = row.before_commit and self._complaint(screen) and all(is_shown(row.before_commit, t) for t in shown)
         if texts and (not shown or is_stale):
             return f'"{texts[0]}" did not appear'

@@ -39,9 +39,10 @@ async def learn(folder: str | Path, settings: Settings | None = None, name: str 
     texts = {trace: names.take(trace, earlier) for earlier, trace in zip([None, *traces], traces, strict=False)}
     script = Script(names.values)
     steps = _with_promises([script.step(trace, texts[trace]) for trace in traces], traces, script)
-    said = {step.do.text for step in steps if isinstance(step.do, Expect)}
+    said = {step.do.text for step in steps if isinstance(step.do, Expect) and not step.do.gone}
     criteria = [generalised(text, names.values) for text in run.settings.get("expect", ())]
     steps += [RoutineStep(do=Expect(text=text)) for text in criteria if text not in said]
+    steps += [RoutineStep(do=Expect(text=generalised(text, names.values), gone=True)) for text in run.settings.get("expect_not", ())]
     return Routine(
         name=name,
         task=run.task,

@@ -93,7 +93,7 @@ class Performance:
             raise Stuck("not_found", f"{move}: {problem}")
         self._last_role, row.before_commit = role, aim.sight.screen if commits else row.before_commit
         await self._aftermath.confirm(move, aim.element)
-        if commits and not any(isinstance(other.step.do, Expect) or other.step.then for other in (move, *later)):
+        if commits and not any(other.step.awaits_text for other in (move, *later)):
             is_main = not later or names_commit(getattr(action, "target", None))
             if is_main and not (effect.appeared or move.step.clears or any(map(is_window_sized, effect.changed))):
                 await self._aftermath.await_answer(move)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from omnitool.actions import Action, Click, Phrase, Read, SetCells, Type
+from omnitool.actions import Action, Click, Expect, Phrase, Read, SetCells, Type
 from omnitool.errors import InputError
 from omnitool.routines.template import fill, name_key, names_in, secrets_in
 from omnitool.screen import Role
@@ -77,6 +77,10 @@ class RoutineStep(_Part):
         if self.checked is not None and not names_in(self.checked):
             truth(self.checked)
         return self
+
+    @property
+    def awaits_text(self) -> bool:
+        return bool(self.then) or (isinstance(self.do, Expect) and not self.do.gone)
 
     def flat(self) -> dict[str, Any]:
         said = self.do.model_dump(mode="json", exclude_defaults=True)
