@@ -84,7 +84,8 @@ class Watch:
             changed = await self._thin_letter(before)
         in_field = isinstance(stroke, Click) and over_text and stroke.button == "left"
         self._window_due = sent + PATIENCE_S * (patience.may_open_window(stroke) and not in_field)
-        self._questions.note(stroke, spot.point if spot else None, sent, changed)
+        if not (changed and spot and spot.element and spot.element.role in CHOICE_ROLES):  # a tick is the whole answer
+            self._questions.note(stroke, spot.point if spot else None, sent, changed)
         return changed
 
     async def linger(self, before: Frame, changed: list[Box]) -> list[Box]:

@@ -42,7 +42,10 @@ async def learn(folder: str | Path, settings: Settings | None = None, name: str 
     said = {step.do.text for step in steps if isinstance(step.do, Expect) and not step.do.gone}
     criteria = [generalised(text, names.values) for text in run.settings.get("expect", ())]
     steps += [RoutineStep(do=Expect(text=text)) for text in criteria if text not in said]
-    steps += [RoutineStep(do=Expect(text=generalised(text, names.values), gone=True)) for text in run.settings.get("expect_not", ())]
+    steps += [
+        RoutineStep(do=Expect(text=generalised(text, names.values), gone=True))
+        for text in run.settings.get("expect_not", ())
+    ]
     return Routine(
         name=name,
         task=run.task,
