@@ -14,7 +14,7 @@ from omnitool.desktop.sandbox.places import Places
 from omnitool.errors import DesktopError, InputError
 from omnitool.executor.guard import Blocked
 from omnitool.executor.person import Approval
-from omnitool.gym.best_of import best_of
+from omnitool.gym.best_of import BestOf, best_of
 from omnitool.gym.outside import Gate
 from omnitool.gym.session import read_results
 from tests.support.commands import cli
@@ -31,13 +31,14 @@ def adding(text):
     return act(OPEN, key("ctrl+end"), write(text), key("ctrl+s"), done(), reasoning="my private plan")
 
 
-async def test_the_user_ends_up_with_the_winners_state(model, sandbox, parser_url):
+def test_the_user_ends_up_with_the_winners_state(model, sandbox, parser_url):
     (note := sandbox.places.home / "Documents/note.txt").parent.mkdir(parents=True)
     note.write_text("start ")
     model.replies = [adding("good"), adding("bad"), FACTS, FACTS, {"winner": 3}, {"winner": 1, "reason": "It fits"}]
-    settings = Settings(desktop="sandbox", parser_url=parser_url, **model.settings)
-    result = await best_of("Add the kind word", settings, 2)
+    ran = cli("run", "Add the kind word", "--best-of", "2", "--json", "--parser-url", parser_url, *model.flags)
 
+    assert ran.returncode == 0, ran.stderr
+    result = BestOf.model_validate(json.loads(ran.stdout)["best_of"])
     assert note.read_text() == "start good"
     assert (sandbox.places.root / "before-best-of/Documents/note.txt").read_text() == "start "
     assert (result.run, result.adopted, result.usage.calls) == (result.rollouts[0], True, 6)

@@ -20,8 +20,7 @@ from omnitool.desktop.sandbox.control import Sandbox
 from omnitool.desktop.sandbox.places import Places
 from omnitool.errors import DesktopError, InputError, Surprise
 from omnitool.executor.executor import Executor
-from omnitool.executor.extras import TREE_WAIT_S
-from omnitool.settings import Settings
+from omnitool.settings import Settings, tuned
 from tests.support.commands import alive, sandbox_processes
 from tests.support.model_server import act, click, done, write
 from tests.support.x11 import free_port, wait_for
@@ -147,7 +146,7 @@ async def test_the_tree_has_no_password_and_a_hung_one_leaves_the_pixels(desktop
             await guest.tree(0.3)
         first, second = await executor.eyes.look(), await executor.eyes.look()
         assert "Editor" in [element.text for element in first.screen.elements]
-        assert first.parse_seconds < TREE_WAIT_S + 0.5 and second.parse_seconds < TREE_WAIT_S
+        assert max(first.parse_seconds - 0.5, second.parse_seconds) < tuned.value("tree_wait_s")
         assert second.helper and await guest.alive()
     finally:
         os.kill(form.pid, signal.SIGCONT)

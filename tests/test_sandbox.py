@@ -166,6 +166,20 @@ def test_a_reset_that_was_cut_off_leaves_one_whole_home(tmp_path, left, kept):
     assert (tmp_path / "box/home/was").read_text() == kept
 
 
+def test_a_sandbox_is_cloned_reset_and_erased_by_name(sandbox):
+    sandbox.places.home.mkdir(parents=True)
+    (sandbox.places.home / "note.txt").write_text("mine")
+    twin = Places.named("twin")
+    assert cli("sandbox", "clone", "twin").returncode == 0
+    assert_refused(cli("sandbox", "clone", "twin"), 2, "exists")
+    assert_refused(cli("sandbox", "reset"), 2, "--yes")
+    assert cli("sandbox", "reset", "--yes").returncode == 0
+    assert (list(sandbox.places.home.iterdir()), (twin.home / "note.txt").read_text()) == ([], "mine")
+    assert "sandbox:twin" in cli("sandbox", "list").stdout
+    assert cli("sandbox", "erase", "--desktop", "sandbox:twin", "--yes").returncode == 0
+    assert Places.all() == [sandbox.places]
+
+
 def test_a_sandboxs_name_is_no_path():
     assert Settings(desktop="Sandbox:Work").desktop == "sandbox:work"
     with pytest.raises(InputError, match="cannot name a sandbox"):

@@ -54,7 +54,7 @@ async def test_a_window_that_no_stroke_asked_for_still_stops_the_keys(form):
 
 @pytest.mark.parametrize("place", ["+680+80", "+110+70"], ids=["beside", "over"])
 async def test_nothing_is_typed_into_a_window_that_comes_with_the_click_into_the_field(form, monkeypatch, place):
-    monkeypatch.setattr("omnitool.executor.gestures._FOCUS_S", 4)
+    monkeypatch.setattr("omnitool.executor.gestures._focus_wait", lambda: 4)
     form.tell(f"nag {place}")
     async with executor_on(form) as executor:
         (effect,) = await play(executor, write("San Jose", target="City"))

@@ -4,13 +4,18 @@ import asyncio
 import json
 from pathlib import Path
 from random import Random
+from time import monotonic
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from omnitool import Settings
+from omnitool.actions import Key, Type
+from omnitool.desktop.view import View
 from omnitool.errors import InputError
+from omnitool.executor import patience
 from omnitool.gym import catalogue, promotion, tuning
 from omnitool.gym.episode import Result
 from omnitool.runs.step import Totals
@@ -33,7 +38,7 @@ def arena(outcome, played):
 
 
 def hasty_is_quick(episode):
-    return episode.tuning["glance_s"] >= 0.2, 1 + 10 * episode.tuning["glance_s"]
+    return episode.tuning["validation_s"] >= 0.15, 1 + 10 * episode.tuning["validation_s"]
 
 
 async def test_values_evolve_are_promoted_on_unseen_seeds_and_can_be_undone():
@@ -41,7 +46,7 @@ async def test_values_evolve_are_promoted_on_unseen_seeds_and_can_be_undone():
     await tuning.evolve(arena(hasty_is_quick, played), PLAN, 3, print)
     history = await tuning.evolve(arena(hasty_is_quick, played), PLAN, 6, print)
     assert len(played) == 6 * 6 * 4
-    assert 0.2 <= history.best["glance_s"] < 0.25
+    assert 0.15 <= history.best["validation_s"] < 0.2
     assert history.best["drawn_s"] == defaults["drawn_s"]
     assert tuning.History.read(Path("tuning")) == history
     assert tuned.current() == defaults
@@ -50,10 +55,10 @@ async def test_values_evolve_are_promoted_on_unseen_seeds_and_can_be_undone():
     gains, evidence = await promotion.promote(arena(hasty_is_quick, trial), history)
     assert gains and tuned.current() == history.best
     assert not {episode.task.seed for episode in trial} & {episode.task.seed for episode in played}
-    (moved,) = (row for row in tuned.drift() if row.name == "glance_s")
+    (moved,) = (row for row in tuned.drift() if row.name == "validation_s")
     assert (moved.generation, moved.evidence, moved.share < 0) == (6, evidence, True)
     assert evidence in cli("tune", "--show").stdout
-    assert "glance_s" in cli("tune", "--undo").stdout
+    assert "validation_s" in cli("tune", "--undo").stdout
     assert tuned.current() == defaults
     assert_refused(cli("tune", "--undo"), 2, "no promotion")
 
@@ -99,3 +104,13 @@ async def test_episodes_side_by_side_have_their_own_values():
             return await asyncio.to_thread(tuned.value, "quiet_s")
 
     assert await asyncio.gather(episode(0.05), episode(0.2)) == [0.05, 0.2]
+
+
+async def test_the_view_and_the_executor_use_promoted_values():
+    values = {"quiet_s": 0.3, "validation_s": 0.7, "glance_s": 0.9}
+    tuned.store([tuned.Promotion(values=values, generation=1, promoted="", evidence="", folder="")])
+    assert (patience.quiet(Type(text="a"), Key(keys="enter")), patience.glance()) == (0.7, 0.9)
+    view, began = View(), monotonic()
+    view.show(np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8))
+    await view.still()
+    assert monotonic() - began >= 0.3

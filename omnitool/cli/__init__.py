@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from omnitool.cli import desktop, doctor, export, gym, history, mcp, models, routines, tasks, ui, vm
+from omnitool.cli import desktop, doctor, export, gym, history, mcp, models, routines, sandboxes, tasks, ui, vm
 from omnitool.errors import OmnitoolError, one_line
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
 )
 for module in (ui, tasks, desktop, models, routines, history, export, gym, mcp, doctor):
     app.add_typer(module.commands)
-app.add_typer(desktop.sandbox, name="sandbox")
+app.add_typer(sandboxes.sandbox, name="sandbox")
 app.add_typer(vm.vm, name="vm")
 
 

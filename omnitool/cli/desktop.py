@@ -1,4 +1,4 @@
-"""The commands that need no model: look, do, parse and sandbox."""
+"""The commands that need no model: look, do and parse."""
 
 import json
 from pathlib import Path
@@ -10,7 +10,6 @@ from omnitool.cli import options
 from omnitool.errors import InputError, NeedsPerson, Surprise, one_line
 
 commands = typer.Typer()
-sandbox = typer.Typer(help="Keep the sandbox desktop running between commands.")
 
 
 @commands.command()
@@ -94,25 +93,3 @@ def parse(
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from None
     print(json.dumps({"parsed_content_list": screen.to_wire()}) if as_json else screen.listing())
-
-
-@sandbox.command()
-@options.taking(options.SANDBOX)
-def start(context: typer.Context) -> None:
-    """Start the sandbox and leave it running."""
-    from omnitool import wiring
-
-    box = wiring.sandbox(options.settings_from(context))
-    options.run_until_stopped(box.start())
-    print(f"The sandbox is running.\nVNC socket: {box.places.vnc_socket}\nThe sandbox's home: {box.places.home}")
-
-
-@sandbox.command()
-def stop(context: typer.Context) -> None:
-    """End the sandbox and every program in it. Its home is kept."""
-    from omnitool import wiring
-
-    box = wiring.sandbox(options.settings_from(context))
-    was_running = box.running
-    options.run_until_stopped(box.stop())
-    print("The sandbox has stopped." if was_running else "The sandbox was not running.")

@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from omnitool.cli import options
+from omnitool.cli.best_of import run_best_of
+from omnitool.cli.fleet import Ray
+from omnitool.cli.gym_options import BestOf, Sandboxes
 from omnitool.cli.models import MODEL
-from omnitool.errors import one_line
+from omnitool.errors import InputError, one_line
 
 if TYPE_CHECKING:
     from omnitool.runs.step import Run
@@ -27,12 +30,26 @@ _HOW_SURE = {
 
 @commands.command()
 @options.taking(*TASK)
-def run(context: typer.Context, task: str, as_json: options.Json = False) -> None:
+def run(
+    context: typer.Context,
+    task: str,
+    best_of: BestOf = 1,
+    desktops: Sandboxes = 1,
+    ray: Ray = None,
+    as_json: options.Json = False,
+) -> None:
     """Do a task and leave a run folder."""
     from omnitool import api
     from omnitool.cli.terminal import terminal_control
 
     settings = options.settings_from(context)
+    if best_of > 1:
+        best = options.run_until_stopped(run_best_of(task, settings, best_of, desktops, ray, as_json))
+        if not as_json:
+            print("\n".join(map(one_line, _ending(best, resumable=False))))
+        _exit_with(best)
+    if ray or desktops > 1:
+        raise InputError("One run has one desktop. --desktops and --ray go with --best-of.")
 
     async def attended() -> "Run":
         return await api.run_async(task, settings, _Reporter(as_json), control=terminal_control())
@@ -95,14 +112,14 @@ def _latest_step(run: "Run") -> list[str]:
     return [f"Step {step.number}  {step.reasoning}", *(f"  - {result}" for result in results)]
 
 
-def _ending(run: "Run") -> list[str]:
+def _ending(run: "Run", resumable: bool = True) -> list[str]:
     totals = run.totals
     cost = "cost unknown" if totals.cost is None else f"${totals.cost:.4f}"
     lines = [f"{name} = {reading.value}" for name, reading in run.values.items()]
     lines.append(f"{totals.steps} steps, {totals.calls} model calls, {totals.seconds:.1f} s, {cost}")
     if run.verification:
         lines.append(_HOW_SURE[run.verification])
-    if not run.finished:
+    if resumable and not run.finished:
         how = ", run this in a terminal" * (run.outcome == "needs_user")
         lines.append(f"To go on{how}: omnitool resume {shlex.quote(str(run.folder))}")
     return [*lines, "error" if run.outcome == "error" else f"{run.outcome}: {run.answer}"]

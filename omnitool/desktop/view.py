@@ -13,9 +13,8 @@ import numpy as np
 
 from omnitool.desktop.changes import changed_regions, is_blank, is_window_sized
 from omnitool.screen import Box, Pixels
+from omnitool.settings import tuned
 
-QUIET_S = 0.07
-"""A screen that has been still this long has settled: four frames at 60 Hz."""
 PATIENCE_S = 4.0
 """How long a screen is watched before "nothing changed" is said."""
 BUSY_LIMIT_S = 3.0
@@ -116,14 +115,14 @@ class View:
             async with asyncio.timeout(timeout):
                 await self._updated.wait()
 
-    async def still(self, quiet: float = QUIET_S) -> None:
+    async def still(self, quiet: float | None = None) -> None:
         """Wait until nothing has moved for `quiet` seconds, or the screen proves too busy."""
-        deadline, quiet = monotonic() + BUSY_LIMIT_S, quiet * slowness()
+        deadline, quiet = monotonic() + BUSY_LIMIT_S, (tuned.value("quiet_s") if quiet is None else quiet) * slowness()
         while (left := min(self._at_rest(quiet), deadline) - monotonic()) > 0:
             await self.next_update(left)
 
     async def settle(
-        self, before: Frame, patience: float = PATIENCE_S, quiet: float = QUIET_S, ignoring: Sequence[Box] = ()
+        self, before: Frame, patience: float = PATIENCE_S, quiet: float | None = None, ignoring: Sequence[Box] = ()
     ) -> list[Box]:
         """Wait for the screen to differ from `before` and come to rest; return where it differs.
 

@@ -18,7 +18,7 @@ from omnitool.executor.eyes import Eyes, Sight
 from omnitool.executor.guard import Blocked, Oversight
 from omnitool.executor.labels import shows_text
 from omnitool.executor.masking import Masker
-from omnitool.executor.patience import GLANCE_S
+from omnitool.executor.patience import glance
 from omnitool.executor.risk import Risk, Tier
 from omnitool.executor.strokes import Rehearsed, Strokes
 from omnitool.executor.targets import Targets
@@ -151,8 +151,8 @@ class Executor:
         name, in_front = await bring_up(guest, action)
         await self.desktop.sync()
         # A new window has the focus before it is drawn, and is drawn in stages.
-        watch = PATIENCE_S if in_front and isinstance(action, Open) else GLANCE_S
-        changed = await self._view.settle(before, watch, GLANCE_S)
+        watch = PATIENCE_S if in_front and isinstance(action, Open) else glance()
+        changed = await self._view.settle(before, watch, glance())
         self._strokes.note_changes(changed or [self.eyes.screen_box])  # the focus has moved, whatever shows
         turn.effect.action, turn.effect.changed = describe(action, name), effects.largest(changed)
         if not in_front:

@@ -10,9 +10,8 @@ from omnitool.actions import Open, Switch
 from omnitool.desktop.guest import About, Guest, Node
 from omnitool.errors import DesktopError, Surprise, Unsure
 from omnitool.screen import Screen
+from omnitool.settings import tuned
 
-TREE_WAIT_S = 0.25
-"""The tree is read while the screen is parsed. It is waited for until this long after both began."""
 _IMPATIENT_S = 15
 """After a tree that came late, the next ones are not waited for at all."""
 _STARTING_S = 1.5
@@ -43,7 +42,7 @@ class Extras:
         try:
             screen = await parsing
             if began >= self._impatient_until:
-                await asyncio.wait([reading], timeout=max(0, began + TREE_WAIT_S - monotonic()))
+                await asyncio.wait([reading], timeout=max(0, began + tuned.value("tree_wait_s") - monotonic()))
                 if not reading.done():
                     self._impatient_until = monotonic() + _IMPATIENT_S
             return screen, reading.result() if reading.done() else Told()

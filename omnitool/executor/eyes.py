@@ -20,12 +20,12 @@ from omnitool.executor.masking import Masker
 from omnitool.executor.tree import improved
 from omnitool.parser import Parser
 from omnitool.screen import Box, Element, Pixels, Screen
+from omnitool.settings import tuned
 
 _LOOKS = 3
 _BRIEF_QUIET_S = 0.01
 _QUICK_PARSE_S = 0.25
 _REMEMBERED = 6
-_LONG_QUIET_S = 0.3  # a window comes in stages, and the gaps between them are shorter than this
 _TIME = re.compile(r"(\w+\.?,? ){0,3}\d{1,2}:\d\d(:\d\d)?( ?[AaPp][Mm])?( [\d./-]+)?")
 _PANEL = 0.07  # of the screen's height
 
@@ -145,7 +145,7 @@ class Eyes:
         earlier, sight = self.last, await self.look()
         if earlier and earlier.frame.pixels is sight.frame.pixels:  # parsed already, to read the last action's effect
             sight = replace(sight, parse_seconds=max(earlier.parse_seconds, sight.parse_seconds))
-        await self.view.still(_LONG_QUIET_S)
+        await self.view.still(tuned.value("drawn_s"))  # a window comes in stages, with shorter gaps than this
         if not self.view.changes_since(sight.frame):
             return sight
         again = await self.look()

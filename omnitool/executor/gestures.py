@@ -10,12 +10,12 @@ from omnitool.desktop.view import Frame, slowness
 from omnitool.errors import OmnitoolError, Stopped, Surprise
 from omnitool.keys import parse_chord
 from omnitool.screen import Box, Point
+from omnitool.settings import tuned
 
 _HOVER_S, _SLOW_HOVER_S = 0.04, 0.25
 _HIGHLIGHT_REACH = 24
 _STEP_OFF = 3
 _DRAG_STEPS = 8
-_FOCUS_S = 0.15
 
 
 async def approach(desktop: Desktop, point: Point, keys_follow: bool = False) -> None:
@@ -38,7 +38,7 @@ async def reclaim_pointer(desktop: Desktop, point: Point | None) -> None:
         before = desktop.view.frame()
         with suppress(Surprise):  # QEMU may have no tablet yet
             await desktop.move((abs(point[0] - 1), point[1]))
-            await desktop.view.settle(before, _FOCUS_S * slowness())  # or the two moves are merged into none
+            await desktop.view.settle(before, _focus_wait() * slowness())  # or the two moves are merged into none
             await desktop.move(point)
 
 
@@ -58,7 +58,7 @@ async def focus(desktop: Desktop) -> bool:
     """Click, and tell whether there is any sign that the click gave the focus to something."""
     before = desktop.view.frame()
     await desktop.click("left", 1)
-    return bool(await desktop.view.settle(before, _FOCUS_S * slowness())) or desktop.over_text
+    return bool(await desktop.view.settle(before, _focus_wait() * slowness())) or desktop.over_text
 
 
 async def perform(desktop: Desktop, action: Input, drop_at: Point | None) -> None:
@@ -103,9 +103,13 @@ async def _drag(desktop: Desktop, start: Point, end: Point) -> None:
         except asyncio.CancelledError as stop:
             if not isinstance(stop, Stopped):  # then the user has the pointer
                 with suppress(OmnitoolError, TimeoutError):  # or the load would drop on whatever lies on the way
-                    await asyncio.wait_for(desktop.move(start), _FOCUS_S)
+                    await asyncio.wait_for(desktop.move(start), _focus_wait())
             raise
 
 
 def _holding(desktop: Desktop, keys: str | None) -> AbstractAsyncContextManager[None]:
     return desktop.keys_down(parse_chord(keys) if keys else ())
+
+
+def _focus_wait() -> float:
+    return tuned.value("focus_s")

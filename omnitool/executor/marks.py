@@ -6,6 +6,7 @@ import cv2
 from rapidfuzz import fuzz
 
 from omnitool.screen import CHOICE_ROLES, VALUE_ROLES, Box, Element, Screen
+from omnitool.settings import tuned
 
 _NEIGHBOURS = 3
 _DRIFT = 4  # pixels by which a box may differ between two parses
@@ -66,7 +67,7 @@ def _alike(old: Element, seen: Screen, new: Element, now: Screen) -> bool:
     picture = old.box.grown(-1).crop(seen.pixels)
     area = new.box.grown(_DRIFT).crop(now.pixels)
     fits = picture.size and Box.of(area).covers(Box.of(picture))
-    return bool(fits and cv2.matchTemplate(area, picture, cv2.TM_CCOEFF_NORMED).max() >= 0.9)
+    return bool(fits and cv2.matchTemplate(area, picture, cv2.TM_CCOEFF_NORMED).max() >= tuned.value("icon_match"))
 
 
 def _still_there(landmark: Element, place: Box, now: Screen, exact: bool) -> bool:
@@ -75,4 +76,4 @@ def _still_there(landmark: Element, place: Box, now: Screen, exact: bool) -> boo
         return landmark.text in texts
     # A clock or a counter nearby is still the same neighbour.
     wording = re.sub(r"\d+", "0", landmark.text)
-    return any(fuzz.ratio(wording, re.sub(r"\d+", "0", text)) >= 85 for text in texts)
+    return any(fuzz.ratio(wording, re.sub(r"\d+", "0", text)) >= tuned.value("neighbour_match") for text in texts)

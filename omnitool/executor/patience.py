@@ -5,18 +5,20 @@ from time import monotonic
 
 from omnitool.actions import Action, Click, Done, Drag, Expect, Hold, Hover, Input, Key, Scroll, Type, Wait
 from omnitool.desktop.changes import is_window_sized
-from omnitool.desktop.view import PATIENCE_S, QUIET_S
+from omnitool.desktop.view import PATIENCE_S
 from omnitool.keys import MODIFIERS, parse_chord
 from omnitool.screen import Box, Element, Point
+from omnitool.settings import tuned
 
-GLANCE_S = 0.3
-"""The watch for an action that often shows nothing, and the quiet needed before typing blind."""
 LINGER_S = 1.0
 """The further watch after a button has only sunk or greyed."""
-_VALIDATION_S = 0.25
-"""A dialog enables its default button a moment after the last key, and ignores Enter until then."""
 _SAME_PLACE = 16
 _CARET_KEYS = {"left", "right", "up", "down", "home", "end", "tab", "capslock", "numlock", *MODIFIERS}
+
+
+def glance() -> float:
+    """The watch for an action that often shows nothing, and the quiet needed before typing blind."""
+    return tuned.value("glance_s")
 
 
 def patience(stroke: Input, following: Action | None, over_text: bool) -> float:
@@ -27,7 +29,7 @@ def patience(stroke: Input, following: Action | None, over_text: bool) -> float:
         or (isinstance(stroke, Key) and not may_open_window(stroke))
         or (isinstance(stroke, Type) and not stroke.text.strip())
     )
-    return GLANCE_S if shows_little or _waits(following) else PATIENCE_S
+    return glance() if shows_little or _waits(following) else PATIENCE_S
 
 
 def lingers(stroke: Input, element: Element | None, following: Action | None, new_text: list[str]) -> bool:
@@ -50,8 +52,9 @@ def _waits(action: Action | None) -> bool:
 def quiet(stroke: Input, following: Action | None) -> float:
     """How long the screen has to be still before the next stroke."""
     if (is_blind(following) or isinstance(following, Done)) and may_open_window(stroke):
-        return GLANCE_S  # a menu closes at once and its dialog opens later; keys sent in between would go astray
-    return _VALIDATION_S if isinstance(stroke, Type) and isinstance(following, Key | Click) else QUIET_S
+        return glance()  # a menu closes at once and its dialog opens later; keys sent in between would go astray
+    # A dialog enables its default button a moment after the last key, and ignores Enter until then.
+    return tuned.value("validation_s" if isinstance(stroke, Type) and isinstance(following, Key | Click) else "quiet_s")
 
 
 def is_blind(action: Action | None) -> bool:

@@ -145,7 +145,7 @@ class Strokes:
             return Landed(changed, "sent; no visible change, as is usual for this key")
         landed, more = await self.read_effect(turn, stroke, sight, changed), changed
         if isinstance(stroke, Type) and turn.effect.echo in ("differs", "partly") and self._watch.news():
-            more = await self._view.settle(before, 0, patience.GLANCE_S)  # it was still arriving
+            more = await self._view.settle(before, 0, patience.glance())  # it was still arriving
         elif changed and not hurried and patience.lingers(stroke, element, following, turn.effect.appeared):
             more = await self._watch.linger(before, changed)
         if more is not changed:
@@ -196,7 +196,7 @@ class Strokes:
         try:
             await self._desktop.check_typable(text)
             yield stroke.model_copy(update={"text": text})
-            await self._view.still(patience.GLANCE_S)
+            await self._view.still(patience.glance())
         except Surprise as surprise:  # its message may quote a piece of the text
             raise type(surprise)(_NOT_WHOLE) from None
         finally:

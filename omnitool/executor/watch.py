@@ -57,7 +57,7 @@ class Watch:
         if self._window_due is None or not self.new_window():
             return []
         in_time = self._view.last_motion <= self._window_due
-        await self._view.still(patience.GLANCE_S)
+        await self._view.still(patience.glance())
         return self.news() if in_time or not self.has_frame(self.known, self.news()) else []
 
     async def answer(
@@ -65,7 +65,7 @@ class Watch:
     ) -> list[Box]:
         """Where the screen differs from `before`, once a stroke that was just sent has had its time."""
         sent, outages, over_text = monotonic(), self._view.outages, self._desktop.over_text
-        watch = patience.GLANCE_S if hurried else patience.patience(stroke, following, over_text)
+        watch = patience.glance() if hurried else patience.patience(stroke, following, over_text)
         watch, quiet = min(watch * slowness(), PATIENCE_S), patience.quiet(stroke, following)
         changed = await self._view.settle(before, watch, quiet)
         if isinstance(stroke, Click) and spot and not over_text:
@@ -78,7 +78,7 @@ class Watch:
             await self._desktop.sync()  # a frozen server also shows no change
         if not changed and self._view.outages != outages:
             await gestures.reclaim_pointer(self._desktop, self._desktop.pointer)
-            if not (changed := await self._view.settle(before, 0, patience.GLANCE_S)):
+            if not (changed := await self._view.settle(before, 0, patience.glance())):
                 raise Unsure("the connection to the desktop broke, so the action may or may not have arrived")
         if not changed and isinstance(stroke, Type) and len(stroke.text.strip()) == 1:
             changed = await self._thin_letter(before)
@@ -92,7 +92,7 @@ class Watch:
         """A button that sinks or greys is no answer yet. All the changes, once a window has had time to follow."""
         deadline = monotonic() + patience.LINGER_S * slowness()
         while not self.has_frame(before, changed) and (left := deadline - monotonic()) > 0:
-            if await self._view.settle(self._view.frame(), left, patience.GLANCE_S):
+            if await self._view.settle(self._view.frame(), left, patience.glance()):
                 changed = self._view.changes_since(before) or changed
         return changed
 

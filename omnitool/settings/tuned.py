@@ -33,13 +33,13 @@ class Parameter:
         return min(max(value, self.low), self.high)
 
 
-# The two matches can only get stricter, since they keep a click from going to a look-alike.
+# Four can only grow: below their defaults, keys go astray (glance_s, focus_s) or a click goes to a look-alike.
 PARAMETERS: dict[str, Parameter] = {
     "quiet_s": Parameter(0.07, 0.035, 0.3, "A screen that is still for this long has settled"),
-    "glance_s": Parameter(0.3, 0.15, 1, "The watch after an action that often shows nothing"),
+    "glance_s": Parameter(0.3, 0.3, 1, "The watch after an action that often shows nothing"),
     "validation_s": Parameter(0.25, 0.1, 0.8, "The quiet between typing and the key or click that follows"),
     "drawn_s": Parameter(0.3, 0.1, 1, "The quiet before a screen is shown to the model", for_the_model=True),
-    "focus_s": Parameter(0.15, 0.05, 0.5, "The wait for a clicked field to take the focus"),
+    "focus_s": Parameter(0.15, 0.15, 0.5, "The wait for a clicked field to take the focus"),
     "tree_wait_s": Parameter(0.25, 0.1, 1, "The wait for the accessibility tree", for_the_model=True),
     "icon_match": Parameter(0.9, 0.9, 0.99, "How alike an icon must look to be found again"),
     "neighbour_match": Parameter(85, 85, 100, "How alike the texts around a mark must read"),

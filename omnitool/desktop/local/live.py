@@ -7,7 +7,7 @@ from time import monotonic
 from omnitool.desktop.local.geometry import Layout
 from omnitool.desktop.local.station import Station
 from omnitool.desktop.local.worker import Worker
-from omnitool.desktop.view import BUSY_LIMIT_S, QUIET_S, View
+from omnitool.desktop.view import BUSY_LIMIT_S, View
 from omnitool.errors import DesktopError
 
 BLIND_LIMIT_S = 10.0
@@ -56,7 +56,7 @@ class PolledView(View):
         self._stirred = monotonic()
         self._wake.set()
 
-    async def still(self, quiet: float = QUIET_S) -> None:
+    async def still(self, quiet: float | None = None) -> None:
         """A large screen takes longer to photograph than `quiet`, so no news is not yet proof of rest."""
         self._station.armed = True
         deadline = monotonic() + BUSY_LIMIT_S
