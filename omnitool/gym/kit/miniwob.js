@@ -8,7 +8,7 @@ addEventListener("load", () => {
   core.endEpisode = (...given) => {
     if (core.EP_TIMER === null) return;
     endEpisode(...given);
-    Object.assign(core.cover_div, { textContent: "Finished", onclick: null });
+    Object.assign(core.cover_div, { textContent: "Episode over", onclick: null });
     fetch("/reward", { method: "POST", body: JSON.stringify({ reward: WOB_RAW_REWARD_GLOBAL }), keepalive: true });
   };
   Math.seedrandom(SEED);

@@ -13,8 +13,8 @@ from omnitool.gym.task import Goal, Task
 
 _MISSING = "MiniWoB++ tasks need its pages. Install the extra: pip install 'omnitool[miniwob]'"
 _SETTING = (
-    "The task is on the page in the browser, and has one try. The page shows Finished once it has taken an answer, "
-    "right or wrong; then say done."
+    "The task is on the page in the browser, and has one try. The page shows Episode over once it has taken an "
+    "answer, right or wrong; then say done."
 )
 # A page's Send, Delete or Buy only ends its episode.
 _ALLOW = (
@@ -26,14 +26,14 @@ REAL_TIME = ("button-delay", "chase-circle", "moving-items", "simon-says", "stoc
 _GRADED = r"bisect-angle|circle-center|draw-(circle|line)|find-midpoint|right-angle|use-colorwheel.*"
 _CLOSE_ENOUGH = 0.9  # these pay by distance, and all but never in full
 
-# How many screens have to be read before the last action, where that is not one. None: it depends on the episode.
+# How many screens have to be read, at the very least, where that is not one. None: it depends on the episode.
 _SCREENS = {
-    r"book-flight.*|email-inbox-(forward.*|reply)": 3,
+    r"book-flight.*|email-inbox-(forward.*|reply)": 2,
     r"email-inbox(-nl-turk|-noscroll|-star-reply)?": None,
     r"buy-ticket|daily-calendar|scroll-text|search-engine|sign-agreement|terminal|text-editor|ascending-numbers": None,
     r"click-(collapsible-2.*|tab-2(-hard|-medium)?|menu.*)|navigate-tree|phone-book|login-user-popup|order-food": None,
     r"guess-number|hot-cold|tic-tac-toe|generate-number|find-greatest|social-media.*|use-slider.*|drag-cube": None,
-    r"choose-date.*|click-pie.*|use-autocomplete.*|click-scroll-list|form-sequence-3": 2,
+    r"choose-date.*|click-pie.*": 2,
 }
 
 _SUBMIT = click("Submit")
@@ -63,7 +63,7 @@ def task(page: str) -> Task:
         open=f"miniwob/{page}.html",
         goal=Goal(reward=_CLOSE_ENOUGH if re.fullmatch(_GRADED, page) else 1),
         allow=(_ALLOW,),
-        fewest_steps=screens and screens + 1,
+        fewest_steps=screens,  # the closing words are known, so expecting them needs no further look
     )
 
 
@@ -77,8 +77,8 @@ def worded(task: Task, asked: str) -> Task:
     if not has_solution(task):
         return task
     solve, (*words, last) = _SOLVERS[Path(task.open or "").stem], re.findall(r'"([^"]*)"', asked)
-    ending = [see("Finished"), *DONE]
-    scripts = {"solution": [solve(*words, last), ending], "near_miss": [solve(*words, last + "x"), ending]}
+    ending: list[Action] = [see("Episode over"), *DONE]
+    scripts = {"solution": [solve(*words, last) + ending], "near_miss": [solve(*words, last + "x") + ending]}
     return task.model_copy(update=scripts)
 
 
