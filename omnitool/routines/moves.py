@@ -81,14 +81,13 @@ class Commits:
         self._after_typing = set(moves[first_typing + 1 :])
         anchors = {move: routine.anchor(move.step) for move in moves}
         self._roles = {move: anchor.role for move, anchor in anchors.items() if anchor}
+        self._last_resort: Move | None = None
         likely = [move for move in moves if self.includes(move, None, False)]
         deeds = [move for move in moves if isinstance(move.step.do, Type | Click | Key)]
         # With no button or key to commit, as in a form that saves as one types, the last thing sent is the commit.
         self._last_resort = deeds[-1] if deeds and not likely and deeds[-1].step.commit is None else None
         self.likely = likely or list(filter(None, [self._last_resort]))
         """As far as can be told before the screen is seen."""
-
-    _last_resort: Move | None = None
 
     def includes(self, move: Move, role: Role | None, in_list: bool) -> bool:
         """`role` is what its target has turned out to be. `in_list`: the move before opened a drop-down list."""

@@ -109,7 +109,8 @@ class Mender:
         remedy = _FOR_POPUP if intruder else _FOR_TARGET
         task = _TASK.format(step=describe(move.step.filled(values)), problem=problem, remedy=remedy)
         record = RunWriter.create(oversight.secrets.scrub(task), settings)
-        record.waited = lambda since=oversight.control.waited: oversight.control.waited - since  # type: ignore[misc]
+        waited_before = oversight.control.waited
+        record.waited = lambda: oversight.control.waited - waited_before
         ending = Ending(Outcome.STOPPED, "The run was stopped.")
         try:
             ending = await self._work(record, settings)
