@@ -54,7 +54,7 @@ class Pipeline:
             controls = list(map(Detection.of_unknown_kind, self._find_controls(pixels)))
         else:
             controls = without_doubles(detect(maps, "control", screen, self._box_threshold))
-        lines = rejoined(without_doubles(trimmed(detect(maps, "text", screen, 0), controls)))
+        lines = rejoined(without_doubles(trimmed(detect(maps, "text", screen, 0), controls)), controls)
         readings = self._read([surround(line.box).crop(pixels) for line in lines])
         read, controls = settle_rivals(lines, readings, controls)
         opinions = self._inspect([close_up(pixels, control.box) for control in controls])

@@ -85,11 +85,13 @@ def without_doubles(found: list[Detection]) -> list[Detection]:
     return [thing for thing in found if thing not in doubles]
 
 
-def rejoined(lines: list[Detection]) -> list[Detection]:
+def rejoined(lines: list[Detection], controls: list[Detection]) -> list[Detection]:
     """Pieces of a line that overlap become one, or the letter that they share would be read twice."""
-    whole: dict[Detection, Detection] = {}
+    # A check box that also passes for a letter is no piece of its caption.
+    rivalled = centres_inside(lines, [control for control in controls if control.role not in HOLDS_TEXT]).any(axis=1)
+    whole = {line: line for line, has_rival in zip(lines, rivalled, strict=True) if has_rival}
     reaching: list[Detection] = []
-    for line in sorted(lines, key=lambda line: line.box.left):
+    for line in sorted((line for line in lines if line not in whole), key=lambda line: line.box.left):
         reaching = [first for first in reaching if whole[first].box.right >= line.box.left + _SHARED_PIXELS]
         if first := next((first for first in reaching if _is_one_line(whole[first].box, line.box)), None):
             whole[first] = replace(whole[first], box=Box.around([whole[first].box, line.box]))
