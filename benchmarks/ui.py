@@ -51,7 +51,7 @@ _COUNT_FRAMES = """(picture, ms) => new Promise((done) => {
 
 def time_cards(ui: Ui, model: ModelServer) -> tuple[dict[str, float], omnitool.Run]:
     """From the time in the journal of a step's last effect."""
-    targets = ["Calculator", *("123456789" * 3)[: CARDS - 2]]
+    targets = ["Calculator", *"123456789C987654321"[: CARDS - 2]]
     replies = [*(act(click(target)) for target in targets), act(done())]
     model.replies = [lambda _, reply=reply: time.sleep(0.5) or reply for reply in replies]
     ui.page.evaluate(_NOTE_CARDS)

@@ -1,5 +1,6 @@
 """The UI's routines, as files that `omnitool play` takes too, and the rows that were uploaded for them."""
 
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from platformdirs import user_data_path
 
 import omnitool
 
-_NAME_LENGTH = 40
+_NAME_LENGTH = 32
 
 
 @dataclass
@@ -40,8 +41,8 @@ class Library:
 
     def new_name(self, wish: str) -> str:
         """Never that of a deleted routine, whose record of finished rows is kept."""
-        words = "".join(char if char.isalnum() else " " for char in wish.lower()).split()
-        stem = omnitool.plain_name("-".join(words)[:_NAME_LENGTH].strip("-") or "routine")
+        words = textwrap.wrap("".join(char if char.isalnum() else " " for char in wish[:200].lower()), _NAME_LENGTH)
+        stem = omnitool.plain_name("-".join(words[0].split()) if words else "routine")
         taken = {path.stem.lower() for path in self.folder.glob("*")}
         return next(name for name in (stem, *(f"{stem}-{n}" for n in range(2, len(taken) + 3))) if name not in taken)
 

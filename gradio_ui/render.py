@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 import omnitool
 
-_BOXES = re.compile(r" at \[[\d, -]+\](, \[[\d, -]+\])*")
+_BOXES = re.compile(r"(small changes|a large area changed) at \[[\d, -]+\](?:, \[[\d, -]+\])*(; )?")
 
 
 def render(template: str, **values: Any) -> str:
@@ -44,6 +44,11 @@ def counted(number: int, noun: str) -> str:
 
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def without_boxes(result: str) -> str:
+    """Where the screen changed matters to a model. A person wants to know what it says now."""
+    return _BOXES.sub(lambda match: "" if match[2] else match[1], result)
 
 
 def action_words(effect: omnitool.Effect | omnitool.Approval) -> str:
@@ -83,8 +88,7 @@ def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("gradio_ui"), autoescape=True, undefined=StrictUndefined, auto_reload=False
     )
-    templates.filters |= {each.__name__: each for each in (seconds, money, size, counted, sentence)}
-    templates.filters["without_boxes"] = lambda text: _BOXES.sub("", text)
+    templates.filters |= {each.__name__: each for each in (seconds, money, size, counted, sentence, without_boxes)}
     templates.filters["in_url"] = lambda text: quote(text, errors="replace")
     templates.globals |= {each.__name__: each for each in (action_words, step_words, step_point, plan_position)}
     templates.globals["took_over"] = omnitool.TOOK_OVER

@@ -72,23 +72,26 @@ class _Viewer:
                     raise omnitool.InputError(self._live.problem)
                 async with self._chat.taken_over(desktop) as takeover:
                     await self._socket.send_json({"taken": True})
-                    handed_back = await self._pass_to(takeover, desktop)
+                    await until_one_ends(self._pass_to(takeover), self._ended_elsewhere(takeover))
+                    handed_back = takeover.active and desktop is self._live.desktop
                 if handed_back and self._chat.busy:
                     self._chat.resume()
             except omnitool.OmnitoolError as error:
                 await self._socket.send_json({"notice": str(error)})
             await self._socket.send_json({"taken": False})
 
-    async def _pass_to(self, takeover: omnitool.TakeOver, desktop: omnitool.Desktop) -> bool:
-        """Whether it ended because the person handed back."""
-        while takeover.active and desktop is self._live.desktop:
-            if (message := await self._input.get()) == "hand back":
-                return True
+    async def _pass_to(self, takeover: omnitool.TakeOver) -> None:
+        while (message := await self._input.get()) != "hand back":
             try:
                 if message == "release":
                     await takeover.release()
-                else:
+                elif message != "take over":
                     await takeover.send(omnitool.parse_input(message))
             except omnitool.OmnitoolError as error:
                 await self._socket.send_json({"notice": str(error)})
-        return False
+
+    async def _ended_elsewhere(self, takeover: omnitool.TakeOver) -> None:
+        """Its recording was stopped or refused, or the desktop was lost."""
+        desktop = self._live.desktop
+        while takeover.active and desktop is self._live.desktop:
+            await until_one_ends(self._chat.changes.watch().wait(), self._live.changes.watch().wait())

@@ -31,6 +31,7 @@ export function mount(root) {
   }
 
   onRoute("runs", (name, number) => name && open(name, number));
+  onClick(list, ".entry[aria-current=true]", () => open(current)); // it may have grown
   search.addEventListener("input", refresh);
   onClick(list, "[data-shown]", (button) => ((shown = button.dataset.shown), refresh()));
   whileShown(root, refresh, 5000);

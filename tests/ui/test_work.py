@@ -85,6 +85,9 @@ def test_a_file_goes_in_a_result_comes_out_and_a_second_task_follows(ui, model):
 
 
 def test_a_run_is_paused_rejoined_stopped_and_resumed(ui, model):
+    ui.send("x" * 50_001)
+    expect(ui.page.locator(".outcome")).to_contain_text("the limit is 50,000")
+    ui.reaches("idle")
     paused = threading.Event()
     model.replies = [lambda _: paused.wait(60) and act(NOTE, plan=["One", "Two", "Three"], plan_step=2), HANG]
     ui.send("Take your time")
