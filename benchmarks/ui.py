@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import median
 
 import psutil
+from PIL import Image, ImageDraw, ImageFont
 from playwright.sync_api import expect
 
 import omnitool
@@ -22,12 +23,12 @@ from tests.support.x11 import Xvnc
 CARDS, STEPS, RUNS, ELEMENTS = 20, 500, 2000, 300
 WATCH_S = 5
 _ANIMATION = """
-import tkinter as tk
+import sys, tkinter as tk
 root = tk.Tk()
 root.geometry("1920x1080+0+0")
 canvas = tk.Canvas(root, background="white")
 canvas.pack(fill="both", expand=True)
-canvas.create_text(0, 0, anchor="nw", text=("Invoice 00123 for May, 42.50 " * 12 + "\\n") * 90)
+canvas.create_image(0, 0, anchor="nw", image=(page := tk.PhotoImage(file=sys.argv[1])))
 def scroll(tick=0):
     canvas.coords(1, 0, -(tick * 3 % 90))
     root.after(33, scroll, tick + 1)
@@ -97,10 +98,19 @@ def time_opening(ui: Ui, run: omnitool.Run) -> dict[str, float]:
         )
 
     listed = seconds("/runs", f"find('#runs .list h2')?.textContent === '{RUNS:,} runs'")
-    expect(ui.page.locator("#runs .frame img")).to_be_visible()
+    expect(ui.page.locator("#runs .replay")).to_be_visible()
     last = f"find('#runs .replay aside h3')?.textContent.startsWith('Step {STEPS}')"
     opened = seconds(f"/runs/{long.name}/{STEPS}", f"{last} && find('#runs .frame img').naturalWidth")
     return {"list_of_2000_runs_s": listed, "run_of_500_steps_s": opened}
+
+
+def page_of_text(path: Path) -> Path:
+    """Scrolled, it changes the whole screen in each frame."""
+    page = Image.new("RGB", (1920, 1200), "white")
+    text = ("Invoice 00123 for May, 42.50   " * 10 + "\n") * 60
+    ImageDraw.Draw(page).multiline_text((0, 0), text, "black", ImageFont.load_default(15), spacing=8)
+    page.save(path)
+    return path
 
 
 def main() -> None:
@@ -115,7 +125,7 @@ def main() -> None:
             cards, run = time_cards(ui, model)
             figures |= cards | time_opening(ui, run)
             with Xvnc(size="1920x1080") as xvnc:
-                xvnc.launch("/usr/bin/python3", "-c", _ANIMATION)
+                xvnc.launch("/usr/bin/python3", "-c", _ANIMATION, page_of_text(Path(folder) / "page.png"))
                 ui.connect(xvnc.url)
                 figures |= watch(ui, server, "moving_1080p")
     print(json.dumps({name: round(figure, 3) for name, figure in figures.items()} | {"load": os.getloadavg()[0]}))

@@ -1,10 +1,10 @@
-// The live picture. A frame is asked for only when the last one is drawn and in view, so none queues up.
+// The live picture. A frame is asked for only when the last one is being drawn, and in view, so none queues up.
 import { connect, isShown, onClick, toast, whileShown } from "./common.js";
 import { passInput } from "./takeover.js";
 
 export function mount(root) {
   const [desktop, picture, status, keys] = [".desktop", "img", "p", "textarea"].map((s) => root.querySelector(s));
-  let owed = false;
+  let [owed, drawing] = [false, Promise.resolve()];
 
   async function askForFrame() {
     if (owed && isShown(root)) owed = (send("next"), false);
@@ -20,16 +20,19 @@ export function mount(root) {
     if (taken) keys.focus();
   }
 
-  async function message(data) {
-    if (data instanceof Blob) {
-      const earlier = picture.src;
-      picture.src = URL.createObjectURL(data);
-      showProblem("");
-      await picture.decode().catch(() => {});
-      URL.revokeObjectURL(earlier);
-      owed = true;
-      askForFrame();
-    } else if ("problem" in data) showProblem(data.problem);
+  async function draw(frame) {
+    owed = true;
+    askForFrame(); // the server encodes the next one while this one is decoded
+    const earlier = picture.src;
+    picture.src = URL.createObjectURL(frame);
+    showProblem("");
+    await picture.decode().catch(() => {});
+    URL.revokeObjectURL(earlier);
+  }
+
+  function message(data) {
+    if (data instanceof Blob) drawing = drawing.then(() => draw(data));
+    else if ("problem" in data) drawing = drawing.then(() => showProblem(data.problem));
     else if ("taken" in data) setTaken(data.taken);
     else toast(data.notice);
   }

@@ -28,7 +28,6 @@ class Typed:
 def judge_typing(text: str, before: Screen, after: Screen, changed: list[Box], focus: Element | None) -> Typed:
     """`focus` is what was clicked just before, if anything."""
     earlier, touched = ([e for e in s.elements if any(map(e.box.overlaps, changed))] for s in (before, after))
-    fields = [element for element in touched if element.role in ("field", "dropdown")]
     # Read from the screen before: typing a text that mentions a password does not make it one.
     captions = [caption_of(e, before) if e.role == "field" else e.text for e in earlier]
     captions += [element.text for element in earlier if element.role == "field"]
@@ -36,6 +35,10 @@ def judge_typing(text: str, before: Screen, after: Screen, changed: list[Box], f
     if focus and focus.role == "field":
         captions.append(caption_of(focus, before))
     named = any(pattern.search(caption.casefold()) for caption in captions for pattern in (_PASSWORD, _CREDENTIAL))
+    # The field that has just lost the focus has changed too, but reads as it did.
+    same = {element.text for element in earlier} & {element.text for element in touched} - {""}
+    earlier, touched = ([element for element in there if element.text not in same] for there in (earlier, touched))
+    fields = [element for element in touched if element.role in ("field", "dropdown")]
     old, new = (skeleton("".join(e.text for e in there if not _DOTS.fullmatch(e.text))) for there in (earlier, touched))
     shown = all(_shows(piece, old, new) for piece in map(skeleton, re.split(r"[\t\n]", text)) if piece)
     hidden = not shown and bool(fields) and all(_DOTS.fullmatch(element.text) for element in fields)
