@@ -4,16 +4,19 @@ import asyncio
 from time import monotonic
 from typing import Any
 
+import cv2
 import numpy as np
 from fastapi import APIRouter, WebSocket
 
 import omnitool
+from gradio_ui.changes import Changes
 from gradio_ui.conversation import Conversation
 from gradio_ui.live import LiveView
 from gradio_ui.routes.sockets import until_one_ends
 
 _FRAME_GAP_S = 1 / 25
 _IDLE_S = 30
+_LEAST_ROOM = 400
 
 
 def desktop_routes(chat: Conversation, live: LiveView) -> APIRouter:
@@ -28,37 +31,53 @@ def desktop_routes(chat: Conversation, live: LiveView) -> APIRouter:
     return routes
 
 
+def _encoded(pixels: omnitool.Pixels, room: int) -> bytes:
+    """Shrunk by a whole factor, which is quick, and never below what the browser shows."""
+    if (factor := min(pixels.shape[1] // room, pixels.shape[0])) > 1:
+        pixels = np.asarray(cv2.resize(pixels, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA))
+    return omnitool.encode_jpeg(pixels)
+
+
 class _Viewer:
     def __init__(self, socket: WebSocket, chat: Conversation, live: LiveView) -> None:
         self._socket, self._chat, self._live = socket, chat, live
-        self._wants_frame = asyncio.Event()
+        self._wants_frame, self._resized = asyncio.Event(), Changes()
+        self._room = 10**6
+        """How wide the browser can draw the picture, in its own screen's pixels."""
         self._input: asyncio.Queue[Any] = asyncio.Queue(maxsize=10_000)
 
     async def listen(self) -> None:
         while True:
-            if (message := await self._socket.receive_json()) == "next":
-                self._wants_frame.set()
-            else:
-                await self._input.put(message)
+            match await self._socket.receive_json():
+                case "next":
+                    self._wants_frame.set()
+                case {"room": int(width)}:
+                    self._room = max(width, _LEAST_ROOM)
+                    self._resized.announce()
+                case message:
+                    await self._input.put(message)
 
     async def stream(self) -> None:
         while True:
             change = self._live.changes.watch()
             if desktop := self._live.desktop:
-                await until_one_ends(self._send_frames(desktop.view), change.wait())
+                await until_one_ends(self._send_frames(desktop.view), change.wait(), self._resized.watch().wait())
             else:
                 await self._socket.send_json({"problem": self._live.problem})
                 await change.wait()
 
     async def _send_frames(self, view: omnitool.View) -> None:
-        sent = view.pixels[:0]
+        sent, width = view.pixels[:0], 0
         while True:
             await self._wants_frame.wait()
             while (pixels := view.pixels) is sent or np.array_equal(pixels, sent):
                 sent = pixels
                 await view.next_update(_IDLE_S)
-            sent, began = pixels, monotonic()
-            frame = await asyncio.to_thread(omnitool.encode_jpeg, pixels)
+            began = monotonic()
+            frame = await asyncio.to_thread(_encoded, pixels, self._room)
+            if pixels.shape[1] != width:
+                await self._socket.send_json({"width": (width := pixels.shape[1])})
+            sent = pixels
             self._wants_frame.clear()
             await self._socket.send_bytes(frame)
             await asyncio.sleep(began + _FRAME_GAP_S - monotonic())

@@ -10,6 +10,11 @@ export function mount(root) {
     if (owed && isShown(root)) owed = (send("next"), false);
   }
 
+  function tellRoom() {
+    const room = Math.round(picture.parentElement.clientWidth * devicePixelRatio);
+    if (room) send({ room });
+  }
+
   function showProblem(text) {
     status.textContent = text;
     picture.hidden = Boolean(text);
@@ -33,15 +38,17 @@ export function mount(root) {
   function message(data) {
     if (data instanceof Blob) drawing = drawing.then(() => draw(data));
     else if ("problem" in data) drawing = drawing.then(() => showProblem(data.problem));
+    else if ("width" in data) picture.dataset.width = data.width;
     else if ("taken" in data) setTaken(data.taken);
     else toast(data.notice);
   }
 
   const send = connect("/live", {
     message,
-    opened: () => ((owed = true), askForFrame()),
+    opened: () => ((owed = true), tellRoom(), askForFrame()),
     closed: () => (showProblem("omnitool has stopped."), setTaken(false)),
   });
+  new ResizeObserver(tellRoom).observe(picture.parentElement);
   whileShown(root, askForFrame);
   passInput(picture, keys, (input) => desktop.classList.contains("taken") && send(input));
 

@@ -23,7 +23,7 @@ function chord(event) {
 export function passInput(picture, keys, send) {
   const place = (event) => {
     const box = picture.getBoundingClientRect();
-    const scale = picture.naturalWidth / box.width;
+    const scale = picture.dataset.width / box.width;
     return [Math.floor((event.clientX - box.left) * scale), Math.floor((event.clientY - box.top) * scale)];
   };
   const pointer = (action, event) =>

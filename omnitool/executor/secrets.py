@@ -13,7 +13,7 @@ from omnitool.executor.labels import caption_of, plain
 from omnitool.screen import Element, Screen
 
 PLACEHOLDER = re.compile(r"\{secret:(\w+)\}")
-_PASSWORD = re.compile(
+PASSWORD_CAPTION = re.compile(
     r"pass(word|wort|code|phrase)|kennwort|\bpin\b|密码|密碼|口令|パスワード|mot de passe|contraseña"
 )
 _ABOUT_A_PASSWORD = re.compile(r"hint|search|forgot|question|hinweis|such|vergessen|frage|提示|搜索|忘记|検索")
@@ -39,7 +39,7 @@ class Secret:
             return False
         if self.label:
             return _bare(caption) == _bare(self.label)
-        return bool(_PASSWORD.search(_bare(caption))) and not _ABOUT_A_PASSWORD.search(_bare(caption))
+        return bool(PASSWORD_CAPTION.search(_bare(caption))) and not _ABOUT_A_PASSWORD.search(_bare(caption))
 
 
 def _bare(caption: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rapidfuzz import fuzz
 
 from omnitool.executor.labels import caption_of, skeleton
-from omnitool.executor.secrets import _PASSWORD
+from omnitool.executor.secrets import PASSWORD_CAPTION
 from omnitool.screen import Box, Element, Screen
 
 _DOTS = re.compile(r"[•●∙·*.…°○oO0eE⚫\s|-]*")
@@ -34,7 +34,7 @@ def judge_typing(text: str, before: Screen, after: Screen, changed: list[Box], f
     captions += [beside.text for element in touched for beside in _left_of(element, before)]
     if focus and focus.role == "field":
         captions.append(caption_of(focus, before))
-    named = any(pattern.search(caption.casefold()) for caption in captions for pattern in (_PASSWORD, _CREDENTIAL))
+    named = any(pattern.search(caption.casefold()) for caption in captions for pattern in (PASSWORD_CAPTION, _CREDENTIAL))
     # The field that has just lost the focus has changed too, but reads as it did.
     same = {element.text for element in earlier} & {element.text for element in touched} - {""}
     earlier, touched = ([element for element in there if element.text not in same] for there in (earlier, touched))

@@ -1,6 +1,8 @@
 """Opens run folders: ours, whole or cut off by a kill, and OmniTool's."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +14,32 @@ from omnitool.runs.step import FORMAT_VERSION, Instruction, Ledger, Run, Step
 
 def read_run(folder: str | Path) -> Run:
     folder = Path(folder)
-    summary, plan, trajectory = (_text(folder / name) for name in ("run.json", "plan.json", "trajectory.json"))
-    if not (summary or plan or trajectory):
+    trajectory = _text(folder / "trajectory.json")
+    if not (trajectory or _text(folder / "run.json") or _text(folder / "plan.json")):
         raise InputError(f"{folder} is not a run folder: it has no run.json, plan.json or trajectory.json.")
-    try:
-        fields = json.loads(summary or "{}")
+    run = read_summary(folder)
+    with naming_damage(folder):
+        run.steps = _steps(trajectory)
+    return run
+
+
+def read_summary(folder: Path) -> Run:
+    """The run without its steps."""
+    with naming_damage(folder):
+        fields = json.loads(_text(folder / "run.json") or "{}")
         if fields.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
             raise InputError(f"{folder} was written by a newer omnitool (format {fields['format_version']}).")
-        return Run.model_validate(fields | {"folder": folder, "plan": _plan(plan), "steps": _steps(trajectory)})
+        return Run.model_validate(fields | {"folder": folder, "plan": _plan(_text(folder / "plan.json")), "steps": []})
+
+
+def read_step(fields: Any, number: int) -> Step:
+    return Step.model_validate(fields | {"number": number, "ledger": _ledger(fields.get("ledger"))})
+
+
+@contextmanager
+def naming_damage(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except ValidationError as error:
         raise InputError(f"The run in {folder} is damaged: {explain(error)}") from None
     except (ValueError, AttributeError, TypeError) as error:
@@ -52,7 +72,7 @@ def _steps(text: str) -> list[Step]:
             if number == len(lines):  # cut off by a kill or a full disk
                 break
             raise ValueError(f"line {number} of trajectory.json is not JSON") from None
-        steps.append(Step.model_validate(fields | {"number": number, "ledger": _ledger(fields.get("ledger"))}))
+        steps.append(read_step(fields, number))
     return steps
 
 

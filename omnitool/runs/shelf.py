@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from omnitool.errors import InputError, explain
-from omnitool.runs.reader import _ledger, _plan, _text
+from omnitool.runs.reader import naming_damage, read_step, read_summary
 from omnitool.runs.step import FORMAT_VERSION, Run, Step
 
 _PARTS = ("run.json", "trajectory.json", "plan.json")
@@ -58,16 +58,13 @@ def _first_part(folder: str) -> tuple[str, int, int] | None:
 def _listed(place: str, part: str, *_stamp: int) -> ListedRun:
     folder = Path(place)
     try:
-        if part != "run.json":
-            plan = _plan(_text(folder / "plan.json"))
-            return ListedRun(folder.name, plan[0] if plan else "", _time_in(folder.name))
-        fields = json.loads(_text(folder / part))
-        task, started, answer = (str(fields.get(name, "")) for name in ("task", "started", "answer"))
-        outcome, model = fields.get("outcome") or "unfinished", fields.get("settings", {}).get("model") or ""
-        steps = int(fields.get("totals", {}).get("steps", 0))
-        return ListedRun(folder.name, task, started[:19], str(outcome), answer, str(model), steps)
-    except (InputError, ValueError, AttributeError, TypeError):
+        run = read_summary(folder)
+    except InputError:
         return ListedRun(folder.name, "", _time_in(folder.name), "damaged")
+    if part != "run.json":
+        return ListedRun(folder.name, run.plan[0] if run.plan else "", _time_in(folder.name))
+    outcome, model = run.outcome or "unfinished", str(run.settings.get("model") or "")
+    return ListedRun(folder.name, run.task, run.started[:19], outcome, run.answer, model, run.totals.steps)
 
 
 def _time_in(name: str) -> str:
@@ -87,13 +84,7 @@ class OpenRun:
 
     @cached_property
     def run(self) -> Run:
-        try:
-            fields = json.loads(_text(self.folder / "run.json") or "{}")
-            if fields.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
-                raise InputError(f"{self.folder} was written by a newer omnitool (format {fields['format_version']}).")
-            return Run.model_validate(fields | {"folder": self.folder, "plan": _plan(_text(self.folder / "plan.json"))})
-        except (ValueError, AttributeError, TypeError) as error:
-            raise self._damaged(error) from None
+        return read_summary(self.folder)
 
     @cached_property
     def _lines(self) -> list[bytes]:
@@ -111,11 +102,8 @@ class OpenRun:
     def step(self, number: int) -> Step:
         if not 1 <= number <= len(self):
             raise InputError(f"The run has no step {number}.")
-        try:
-            fields = _fields(self._lines[number - 1])
-            return Step.model_validate(fields | {"number": number, "ledger": _ledger(fields.get("ledger"))})
-        except (ValueError, AttributeError, TypeError) as error:
-            raise self._damaged(error) from None
+        with naming_damage(self.folder):
+            return read_step(_fields(self._lines[number - 1]), number)
 
     def plan_at(self, number: int) -> list[str]:
         """The plan as it stood at that step."""
@@ -132,10 +120,6 @@ class OpenRun:
             if (file := (self.folder / path).resolve()).is_relative_to(self.folder.resolve()) and file.is_file():
                 return file
         return None
-
-    def _damaged(self, error: Exception) -> InputError:
-        cause = explain(error) if isinstance(error, ValidationError) else error
-        return InputError(f"The run in {self.folder} is damaged: {cause}")
 
 
 def _is_plain(name: str) -> bool:

@@ -106,7 +106,7 @@ class Ui:
     def point(self, x, y):
         """Move the pointer to a pixel of the desktop."""
         box = self.screen.bounding_box()
-        scale = box["width"] / self.screen.evaluate("picture => picture.naturalWidth")
+        scale = box["width"] / int(self.screen.get_attribute("data-width"))
         self.page.mouse.move(box["x"] + (x + 0.5) * scale, box["y"] + (y + 0.5) * scale)
 
     def click(self, x, y):
