@@ -34,7 +34,9 @@ def judge_typing(text: str, before: Screen, after: Screen, changed: list[Box], f
     captions += [beside.text for element in touched for beside in _left_of(element, before)]
     if focus and focus.role == "field":
         captions.append(caption_of(focus, before))
-    named = any(pattern.search(caption.casefold()) for caption in captions for pattern in (PASSWORD_CAPTION, _CREDENTIAL))
+    named = any(
+        pattern.search(caption.casefold()) for caption in captions for pattern in (PASSWORD_CAPTION, _CREDENTIAL)
+    )
     # The field that has just lost the focus has changed too, but reads as it did.
     same = {element.text for element in earlier} & {element.text for element in touched} - {""}
     earlier, touched = ([element for element in there if element.text not in same] for there in (earlier, touched))

@@ -9,11 +9,9 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
-from omnitool.errors import InputError, explain
+from omnitool.errors import InputError
 from omnitool.runs.reader import naming_damage, read_step, read_summary
-from omnitool.runs.step import FORMAT_VERSION, Run, Step
+from omnitool.runs.step import Run, Step
 
 _PARTS = ("run.json", "trajectory.json", "plan.json")
 
