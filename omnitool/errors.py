@@ -1,6 +1,7 @@
 """The one exception tree. Every message is a single line that names the cause."""
 
 import asyncio
+import json
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -63,6 +64,11 @@ class Stopped(asyncio.CancelledError):
 def one_line(text: str) -> str:
     """Flatten text from elsewhere, so that it can neither add lines nor steer a terminal."""
     return "".join(char if char.isprintable() else " " for char in text).strip()
+
+
+def quoted(value: object) -> str:
+    """Text from elsewhere as one quotation, which it cannot end early."""
+    return json.dumps(value, ensure_ascii=False)
 
 
 def explain(error: "ValidationError") -> str:

@@ -13,9 +13,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from omnitool.errors import DesktopError, InputError, StorageError
+from omnitool.files import rename_to_free
 from omnitool.fleet.outpost import Outpost, Parcel, Word, without_secrets
 from omnitool.fleet.parts import Ask, Do, Worker, WorkerLost
-from omnitool.runs.writer import _rename_to_free
 from omnitool.settings import Settings
 from omnitool.settings.base import is_loopback
 
@@ -155,7 +155,7 @@ class _Inbox:
         if not parcel.last:
             return ""
         self._draft = None
-        return str(_rename_to_free(draft, wanted))
+        return str(rename_to_free(draft, wanted))
 
 
 def _inside(folder: Path, name: str) -> Path:

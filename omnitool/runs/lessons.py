@@ -12,7 +12,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from omnitool import actions as verbs
 from omnitool.actions import Action, Deed, Done, Fail, describe
-from omnitool.errors import InputError, StorageError, one_line
+from omnitool.errors import InputError, StorageError, one_line, quoted
+from omnitool.files import write_whole
 from omnitool.runs.likeness import likeness, terms
 from omnitool.runs.stats import run_folders
 from omnitool.runs.step import Effect, Outcome, Run
@@ -44,16 +45,15 @@ class Lesson(BaseModel):
         ending = "done and verified" if self.verified else self.outcome.replace("_", " ")
         parts = {"Advice": self.advice, "Route": " > ".join(self.route), "Dead ends": "; ".join(self.dead_ends)}
         lines = [f"{title}: {text}" for title, text in parts.items() if text]
-        return "\n  ".join(map(one_line, [f"{json.dumps(self.task, ensure_ascii=False)} ({ending})", *lines]))
+        return "\n  ".join(map(one_line, [f"{quoted(self.task)} ({ending})", *lines]))
 
 
 def keep_lesson(run: Run) -> None:
     """Write down what the run has to teach, if anything. A run is none the worse if that fails."""
-    path, draft = run.folder / FILE, run.folder / f".{FILE}.part"
-    with suppress(OSError):
+    path = run.folder / FILE
+    with suppress(OSError, StorageError):
         if lesson := _learn(run):
-            draft.write_text(json.dumps(lesson.model_dump(mode="json"), indent=2), "ascii")
-            draft.replace(path)
+            write_whole(path, json.dumps(lesson.model_dump(mode="json"), indent=2).encode())
         else:
             path.unlink(missing_ok=True)  # from before the run was resumed
 
@@ -105,7 +105,7 @@ def _read(folder: Path) -> Lesson | None:
 def _learn(run: Run) -> Lesson | None:
     if run.outcome is None or run.outcome not in _TEACHING:
         return None
-    tried = [pair for step in run.steps for pair in zip(step.actions, step.effects, strict=False)]
+    tried = [pair for step in run.steps for pair in step.tried]
     private = _private(tried)
 
     def blanked(text: str, length: int = _PHRASE_LENGTH) -> str:

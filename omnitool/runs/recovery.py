@@ -8,22 +8,12 @@ from pydantic import ValidationError
 
 from omnitool.actions import Deed, describe
 from omnitool.errors import InputError
+from omnitool.files import end_with_whole_line as end_with_whole_line
 from omnitool.runs.step import Effect, Run, Step
 
 PENDING = ".step.json"
 """The step whose actions are being sent."""
 UNKNOWN = "RESULT UNKNOWN: the run was cut off here, so it may or may not have arrived; see what the screen shows"
-
-
-def end_with_whole_line(path: Path) -> None:
-    with path.open("r+b") as file:
-        whole, newline, rest = file.read().rpartition(b"\n")
-        if rest:
-            try:
-                json.loads(rest)
-                file.write(b"\n")
-            except ValueError:
-                file.truncate(len(whole + newline))
 
 
 def unfinished_step(run: Run) -> Step | None:

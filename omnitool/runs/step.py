@@ -1,6 +1,5 @@
 """What a run is made of. Prompts, the UI and the run folder all derive from Steps."""
 
-import json
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal
@@ -8,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from omnitool.actions import Action, Click, Done, Fail, Scroll, Type, describe
+from omnitool.errors import quoted
 from omnitool.models.base import Usage
 from omnitool.screen import Box, Point
 
@@ -58,7 +58,7 @@ class CodeRun(BaseModel):
 
     def __str__(self) -> str:
         ending = "ended at its time limit" if self.exit_code is None else f"exit code {self.exit_code}"
-        return f"{ending}; output: {json.dumps(self.output, ensure_ascii=False)}"
+        return f"{ending}; output: {quoted(self.output)}"
 
 
 class Check(BaseModel):
@@ -148,6 +148,11 @@ class Step(BaseModel):
     @property
     def completed(self) -> bool:
         return len(self.effects) == len(self.actions) and not any(effect.surprise for effect in self.effects)
+
+    @property
+    def tried(self) -> list[tuple[Action, Effect]]:
+        """The actions that the batch came to, each with its effect."""
+        return list(zip(self.actions, self.effects, strict=False))
 
     @property
     def last_action(self) -> Action | None:

@@ -2,22 +2,20 @@
 
 import asyncio
 import json
-import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 from time import monotonic, time
 from typing import Any, Self
 
 from omnitool.actions import Read
 from omnitool.errors import InputError, StorageError, one_line
+from omnitool.files import append_line, end_with_whole_line, rename_to_free, write_whole, writing
 from omnitool.images import encode_png
 from omnitool.models.base import Usage
-from omnitool.runs.recovery import PENDING, end_with_whole_line, recover_effects, unfinished_step
+from omnitool.runs.recovery import PENDING, recover_effects, unfinished_step
 from omnitool.runs.step import Outcome, Reading, Run, Step, Totals
 from omnitool.screen import Pixels, Screen
 from omnitool.settings import Settings
@@ -47,7 +45,7 @@ class RunWriter:
                 writer.save_summary()
                 for name in ("trajectory.json", "journal.jsonl"):
                     (draft / name).touch()
-                writer.run.folder = _rename_to_free(draft, settings.run_folder / f"{now:%Y%m%d_%H%M%S}")
+                writer.run.folder = rename_to_free(draft, settings.run_folder / f"{now:%Y%m%d_%H%M%S}")
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
         except (OSError, StorageError) as error:
@@ -61,7 +59,7 @@ class RunWriter:
         writer = cls(run)
         for path in run.folder.glob("*"):
             if path.name == "trajectory.json" or path.suffix == ".jsonl":
-                with writer._writing(path.name):
+                with writing(path):
                     end_with_whole_line(path)
         if run.steps:  # a kill may have come between its line and the summary
             writer._sum_up(run.steps[-1])
@@ -145,47 +143,12 @@ class RunWriter:
 
     def _sum_up(self, step: Step) -> None:
         self.run.messages = [message for message in self.run.messages if message not in step.messages]
-        for action, effect in zip(step.actions, step.effects, strict=False):
+        for action, effect in step.tried:
             if isinstance(action, Read) and effect.value is not None:
                 self.run.values[action.name] = Reading(value=effect.value, evidence=effect.evidence)
 
     def _replace(self, name: str, data: bytes) -> None:
-        draft = self.run.folder / f".{name}.part"
-        with self._writing(name):
-            try:
-                draft.write_bytes(data)
-                draft.replace(self.run.folder / name)
-            finally:
-                draft.unlink(missing_ok=True)
+        write_whole(self.run.folder / name, data)
 
     def _append(self, name: str, record: dict[str, Any], durable: bool = True) -> None:
-        # ASCII, so that no reader's line splitting or default encoding can trip on screen text.
-        line = memoryview(json.dumps(record).encode() + b"\n")
-        with self._writing(name), (self.run.folder / name).open("ab", buffering=0) as file:
-            length = file.tell()
-            try:
-                while line:
-                    line = line[file.write(line) :]
-            except OSError:
-                file.truncate(length)  # on a full disk, half a line would spoil the next one
-                raise
-            if durable:
-                os.fsync(file.fileno())
-
-    @contextmanager
-    def _writing(self, name: str) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise StorageError(f"Cannot write {self.run.folder / name}: {error.strerror}") from None
-
-
-def _rename_to_free(folder: Path, wanted: Path) -> Path:
-    for number in count(1):
-        name = wanted if number == 1 else wanted.with_name(f"{wanted.name}_{number}")
-        if not name.exists():
-            with suppress(OSError):
-                return folder.rename(name)
-            if not name.exists():  # otherwise another run has just taken the name
-                break
-    return folder.rename(name)
+        append_line(self.run.folder / name, record, durable)

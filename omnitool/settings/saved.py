@@ -1,7 +1,6 @@
 """Files in the user's configuration folder, which only the user can read."""
 
 import json
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,8 @@ from typing import Any
 from filelock import FileLock
 from platformdirs import user_config_path
 
-from omnitool.errors import InputError, StorageError
+from omnitool.errors import InputError
+from omnitool.files import replacing, writing
 
 FORMAT_VERSION = 1
 
@@ -38,12 +38,9 @@ def read(kind: str) -> dict[str, Any]:
 def update(kind: str, changes: Mapping[str, Any]) -> None:
     """None removes an entry."""
     path = path_of(kind)
-    try:
+    with writing(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
+        with FileLock(path.with_suffix(".lock")), replacing(path) as draft:
             entries = {name: value for name, value in (read(kind) | dict(changes)).items() if value is not None}
-            with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:  # made with mode 0600
-                json.dump({"format_version": FORMAT_VERSION, kind: entries}, draft, indent=2)
-            Path(draft.name).replace(path)
-    except OSError as error:
-        raise StorageError(f"Cannot write {path}: {error.strerror}") from None
+            draft.touch(0o600)
+            draft.write_text(json.dumps({"format_version": FORMAT_VERSION, kind: entries}, indent=2))

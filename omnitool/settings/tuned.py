@@ -9,10 +9,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal
 
-from platformdirs import user_config_path
 from pydantic import BaseModel, Field, ValidationError
 
-from omnitool.errors import InputError, StorageError, explain
+from omnitool.errors import InputError, explain
+from omnitool.files import replacing
+from omnitool.settings import saved
 
 Name = Literal[
     "quiet_s", "glance_s", "validation_s", "drawn_s", "focus_s", "tree_wait_s", "icon_match", "neighbour_match"
@@ -125,17 +126,13 @@ def promotions() -> list[Promotion]:
 
 
 def store(history: list[Promotion]) -> None:
-    draft = path().with_suffix(".part")
-    try:
+    with replacing(path()) as draft:
         draft.parent.mkdir(parents=True, exist_ok=True)
         draft.write_text(json.dumps(_Stored(promotions=history).model_dump(), indent=2))
-        draft.replace(path())
-    except OSError as error:
-        raise StorageError(f"Cannot write {path()}: {error.strerror}") from None
 
 
 def path() -> Path:
-    return user_config_path("omnitool", appauthor=False) / "tuned.json"
+    return saved.path_of("tuned")
 
 
 def _in_force() -> Mapping[str, float]:

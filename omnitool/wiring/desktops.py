@@ -3,14 +3,13 @@
 import asyncio
 import os
 import sys
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
 
-from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
 from omnitool.desktop.base import Desktop
@@ -18,6 +17,7 @@ from omnitool.desktop.guest import Guest
 from omnitool.desktop.vnc import open_vnc
 from omnitool.desktop.vnc_link import Endpoint
 from omnitool.errors import DesktopError, InputError
+from omnitool.files import held
 from omnitool.settings import Settings
 from omnitool.settings.base import is_loopback
 from omnitool.settings.desktop import DEFAULT_VM
@@ -36,9 +36,8 @@ def choose_desktop(settings: Settings) -> Settings:
     return settings.model_copy(update={"desktop": vm.desktop if vm else "sandbox"})
 
 
-@contextmanager
-def hold_desktop(settings: Settings) -> Iterator[None]:
-    """One run at a time acts on a desktop. The system frees the lock if its holder is killed."""
+def hold_desktop(settings: Settings) -> AbstractContextManager[None]:
+    """One run at a time acts on a desktop."""
     name = settings.desktop
     if name.startswith("vnc:"):
         address = urlsplit(name)
@@ -48,15 +47,7 @@ def hold_desktop(settings: Settings) -> Iterator[None]:
     path = user_data_path("omnitool") / "locks" / quote(name, safe="")
     if name.startswith("sandbox:"):
         path = sandbox(settings).places.root / "run.lock"  # so that it goes when the sandbox does
-    lock = FileLock(path, thread_local=False)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise DesktopError(f"Another run is using the desktop {settings.desktop}. Stop it, or wait for it.") from None
-    try:
-        yield
-    finally:
-        lock.release()
+    return held(path, DesktopError(f"Another run is using the desktop {settings.desktop}. Stop it, or wait for it."))
 
 
 def open_desktop(settings: Settings) -> AbstractAsyncContextManager[Desktop]:
