@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -17,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from omnitool.errors import InputError, explain
+from omnitool.errors import InputError, explain, quoted
 from omnitool.keys import MODIFIERS, parse_chord
 from omnitool.screen import Box, Point
 
@@ -290,6 +291,10 @@ def parse_actions(*texts: str) -> list[Action]:
         raise InputError(f"Bad action {explain(error)}") from None
 
 
+def has_marks(actions: Iterable[Action]) -> bool:
+    return any(isinstance(getattr(action, field, None), int) for action in actions for field in ("target", "to"))
+
+
 def describe(action: Action, target: str | None = None) -> str:
     """The action in plain words. `target` names what its target turned out to be."""
     where = target or _name(getattr(action, "target", None))
@@ -347,4 +352,4 @@ def describe(action: Action, target: str | None = None) -> str:
 def _name(target: Target) -> str:
     if isinstance(target, int):
         return f"mark {target}"
-    return "" if target is None else json.dumps(target, ensure_ascii=False)
+    return "" if target is None else quoted(target)

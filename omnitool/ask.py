@@ -13,7 +13,7 @@ from omnitool.models.adapter import Adapter
 from omnitool.models.base import Message, Model, Usage
 from omnitool.models.connect import choose_model, open_model
 from omnitool.models.locating import locate
-from omnitool.models.structured import ask_one
+from omnitool.models.structured import YesOrNo, ask_one
 from omnitool.models.team import Team, majority, poll
 from omnitool.screen import Pixels, Point, Screen
 from omnitool.settings import Settings
@@ -29,11 +29,6 @@ class _Words(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
     reason: str = ""
     answer: str
-
-
-class _Verdict(BaseModel):
-    reason: str = ""
-    answer: bool
 
 
 @dataclass(frozen=True)
@@ -95,7 +90,7 @@ async def _place(team: Team, screen: Screen, description: str) -> tuple[Any, str
 
 
 async def _vote(team: Team, screen: Screen, question: str, kind: Kind) -> tuple[Any, str, int]:
-    shape: Any = _Verdict if kind == "verdict" else _Words
+    shape: Any = YesOrNo if kind == "verdict" else _Words
     form = "true or false" if kind == "verdict" else '"as short as the question allows, and a bare value if it is one"'
     text = f"# Elements\n{screen.listing()}\n\n# Question\n{question}"
     request = [Message("system", _SYSTEM.format(form)), Message("user", text, screen.pixels)]

@@ -1,16 +1,19 @@
 """Gathers the situation for one step from the run so far."""
 
-import json
+from collections.abc import Sequence
 
-from omnitool.actions import Note
+from omnitool.actions import Note, Read
 from omnitool.agent.progress import STALLS_TO_REFLECT, advice, stalls
 from omnitool.agent.situation import Situation
 from omnitool.desktop.guest import About
+from omnitool.errors import quoted
 from omnitool.executor.executor import Executor
 from omnitool.executor.eyes import Sight
 from omnitool.executor.secrets import Secret
-from omnitool.runs.step import Run
+from omnitool.runs.step import Run, Step
 from omnitool.settings import Settings
+
+LATER_MESSAGES = "Later messages from the user, which win over the task"
 
 
 def brief(
@@ -21,7 +24,7 @@ def brief(
         "The task counts as done only if": _criteria(settings),
         "Secrets": "\n".join(map(_secret, executor.oversight.secrets.by_name.values())),
         "The user forbids": ", ".join(settings.forbid),
-        "Later messages from the user, which win over the task": "\n".join(map(_quoted, said)),
+        LATER_MESSAGES: "\n".join(map(quoted, said)),
         "Notices": "\n".join(run.notices),
     }
     hints = advice(run.steps)
@@ -32,7 +35,9 @@ def brief(
     if messages:
         hints.append("The user has just sent a message.")
     titled = {title: text for title, text in background.items() if text}
-    return Situation(run.task, run.steps, sight.screen, _offers(sight.helper, executor), titled, _memory(run), hints)
+    return Situation(
+        run.task, run.steps, sight.screen, _offers(sight.helper, executor), titled, memory(run.steps), hints
+    )
 
 
 def _offers(helper: About | None, executor: Executor) -> dict[str, str]:
@@ -40,7 +45,7 @@ def _offers(helper: About | None, executor: Executor) -> dict[str, str]:
     if helper and "open" in helper.abilities:
         offers["open"] = (
             '{"action": "open", "name": "..."}\n'
-            f"    Starts a program and waits for its window: one of {_quoted(helper.programs)}. "
+            f"    Starts a program and waits for its window: one of {quoted(helper.programs)}. "
             f"It takes no command line. The name can also be a document's path within {helper.folder}."
         )
     if helper and "switch" in helper.abilities:
@@ -58,21 +63,19 @@ def _offers(helper: About | None, executor: Executor) -> dict[str, str]:
 
 
 def _criteria(settings: Settings) -> str:
-    lines = [f"{_quoted(text)} is on the final screen" for text in settings.expect]
-    lines += [f"{_quoted(text)} is not on the final screen" for text in settings.expect_not]
+    lines = [f"{quoted(text)} is on the final screen" for text in settings.expect]
+    lines += [f"{quoted(text)} is not on the final screen" for text in settings.expect_not]
     return "\n".join([*lines, *settings.check])
 
 
 def _secret(secret: Secret) -> str:
-    field = f"the field {_quoted(secret.label)}" if secret.label else "a password field"
+    field = f"the field {quoted(secret.label)}" if secret.label else "a password field"
     return f"Type {secret.placeholder}, with {field} as the target, and the real value is typed. You never see it."
 
 
-def _memory(run: Run) -> list[str]:
-    done = (action for step in run.steps for action in step.actions[: len(step.effects)])
-    notes = [action.text for action in done if isinstance(action, Note)]
-    return [*dict.fromkeys(notes), *(f"{name} = {_quoted(read.value)}" for name, read in run.values.items())]
-
-
-def _quoted(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def memory(steps: Sequence[Step]) -> list[str]:
+    """The notes taken and the latest of each value read."""
+    tried = [pair for step in steps for pair in step.tried]
+    notes = dict.fromkeys(action.text for action, _ in tried if isinstance(action, Note))
+    values = {a.name: effect.value for a, effect in tried if isinstance(a, Read) and effect.value is not None}
+    return [*notes, *(f"{name} = {quoted(value)}" for name, value in values.items())]

@@ -38,7 +38,7 @@ def recount(step: Step, space: Space) -> str:
 
 def enlargements(steps: Sequence[Step], pixels: Pixels, space: Space) -> list[tuple[str, Pixels]]:
     """What the last step asked to see, each with a caption."""
-    tried = (pair for step in steps[-1:] for pair in zip(step.actions, step.effects, strict=False))
+    tried = steps[-1].tried if steps else []
     regions = [action.region for action, effect in tried if isinstance(action, Zoom) and not effect.surprise]
     crops = ((region, enlarge(pixels, region)) for region in regions[-_ENLARGEMENTS:])
     return [(f"The region {space.show(region)}, enlarged", crop) for region, crop in crops if crop is not None]
@@ -46,8 +46,7 @@ def enlargements(steps: Sequence[Step], pixels: Pixels, space: Space) -> list[tu
 
 def _holds_the_users_word(step: Step) -> bool:
     """An answer or a refusal is never dropped, or the user would be asked again."""
-    tried = zip(step.actions, step.effects, strict=False)
-    return any(isinstance(action, AskUser) or effect.guard == "denied" for action, effect in tried)
+    return any(isinstance(action, AskUser) or effect.guard == "denied" for action, effect in step.tried)
 
 
 def _brief(text: str) -> str:

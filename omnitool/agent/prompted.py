@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 
+from omnitool.actions import has_marks
 from omnitool.agent.grounding import Grounder
 from omnitool.agent.history import enlargements
 from omnitool.agent.prompts import build_messages
@@ -31,7 +32,7 @@ class PromptedDecider:
             reply = read_reply(text, space, orchestrated)
             if not marks:
                 self.model.require_sight()
-                if any(type(getattr(each, name, None)) is int for each in reply.actions for name in ("target", "to")):
+                if has_marks(reply.actions):
                     raise UnusableReply("this screen has no marks, so a target is a point or a label")
             return reply.model_copy(update={"actions": await grounder.ground(reply.actions)})
 

@@ -15,7 +15,7 @@ from omnitool.screen import Box, Pixels
 
 
 async def pick_up(run: Run, executor: Executor) -> None:
-    tried = [pair for step in run.steps for pair in zip(step.actions, step.effects, strict=False)]
+    tried = [pair for step in run.steps for pair in step.tried]
     for action, effect in tried:
         executor.doubts.note(action, effect)
     if not executor.oversight.dry_run:
@@ -30,7 +30,7 @@ async def pick_up(run: Run, executor: Executor) -> None:
     if (last := _picture(run, [*filter(None, names)][-1])) is None:
         return
     masker.recall(last, view.pixels)
-    for action, effect in zip(step.actions, step.effects, strict=False):
+    for action, effect in step.tried:
         # Cut off while it was typed, so that no picture has it painted over.
         if isinstance(action, Type) and PLACEHOLDER.search(action.text) and effect.before and not effect.after:
             place = Box.from_fractions(effect.target["bbox"], Box.of(last)) if effect.target else None

@@ -24,7 +24,7 @@ async def run_best_of(
 
     result = await best_of(task, settings, count, person=terminal_control().person, desktops=desktops, ray=ray, say=say)
     run, usage = read_run(result.run), result.usage
-    say(f"In all: {usage.calls} model calls, {'cost unknown' if usage.cost is None else f'${usage.cost:.4f}'}")
+    say(f"In all: {usage.calls} model calls, {usage.cost_in_words}")
     if as_json:
         facts = {"folder": str(run.folder), "best_of": result.model_dump(mode="json")}
         print(json.dumps(run.model_dump(mode="json") | facts))

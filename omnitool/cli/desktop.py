@@ -48,13 +48,12 @@ def do(
 ) -> None:
     """Run actions in order, stopping at the first surprise."""
     from omnitool import wiring
-    from omnitool.actions import Fail, parse_actions
+    from omnitool.actions import Fail, has_marks, parse_actions
     from omnitool.cli import last_look
     from omnitool.cli.terminal import terminal_control
 
     settings, batch = options.settings_from(context), parse_actions(*actions)
-    has_marks = any(isinstance(getattr(action, field, None), int) for action in batch for field in ("target", "to"))
-    seen = last_look.load(settings.desktop) if has_marks else None
+    seen = last_look.load(settings.desktop) if has_marks(batch) else None
 
     async def act() -> None:
         oversight = wiring.make_oversight(settings, terminal_control())

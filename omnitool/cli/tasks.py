@@ -114,9 +114,8 @@ def _latest_step(run: "Run") -> list[str]:
 
 def _ending(run: "Run", resumable: bool = True) -> list[str]:
     totals = run.totals
-    cost = "cost unknown" if totals.cost is None else f"${totals.cost:.4f}"
     lines = [f"{name} = {reading.value}" for name, reading in run.values.items()]
-    lines.append(f"{totals.steps} steps, {totals.calls} model calls, {totals.seconds:.1f} s, {cost}")
+    lines.append(f"{totals.steps} steps, {totals.calls} model calls, {totals.seconds:.1f} s, {totals.cost_in_words}")
     if run.verification:
         lines.append(_HOW_SURE[run.verification])
     if resumable and not run.finished:

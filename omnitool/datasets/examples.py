@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from omnitool.actions import Action, Click, Deed, Done, Drag, Hover, Note, Read, Type
+from omnitool.actions import Click, Deed, Done, Drag, Hover, Type
+from omnitool.agent.briefing import LATER_MESSAGES, memory
 from omnitool.agent.progress import advice
 from omnitool.agent.prompts import default_request
 from omnitool.agent.situation import Situation
 from omnitool.datasets.moments import Moment
 from omnitool.datasets.recorded import LeftOut, Picture, recorded_elements
+from omnitool.errors import quoted
 from omnitool.executor.labels import caption_of
 from omnitool.executor.secrets import PLACEHOLDER
 from omnitool.runs.step import Effect, Run, Step
@@ -111,23 +113,13 @@ def _situation(moment: Moment, actions: list[dict[str, Any]]) -> Situation:
     names = dict.fromkeys(match[0] for match in PLACEHOLDER.finditer(json.dumps(actions)))
     background = run.context | {
         "Secrets": "\n".join(f"Type {name}, and the real value is typed. You never see it." for name in names),
-        "Later messages from the user, which win over the task": "\n".join(map(_quoted, said)),
+        LATER_MESSAGES: "\n".join(map(quoted, said)),
     }
     # What the desktop offered is not recorded, but a verb that was used was offered.
     used: set[str] = {action.action for step in run.steps for action in step.actions}
     offers = {verb: json.dumps({"action": verb, field: "..."}) for verb, field in _OFFERS.items() if verb in used}
-    memory = [line for step in steps for pair in zip(step.actions, step.effects, strict=False) for line in _kept(*pair)]
     titled = {title: text for title, text in background.items() if text}
-    return Situation(
-        task_of(run), steps, moment.screen, offers, titled, list(dict.fromkeys(memory)), advice(steps[-50:])
-    )
-
-
-def _kept(action: Action, effect: Effect) -> Iterator[str]:
-    if isinstance(action, Note):
-        yield action.text
-    elif isinstance(action, Read) and effect.value is not None:
-        yield f"{action.name} = {_quoted(effect.value)}"
+    return Situation(task_of(run), steps, moment.screen, offers, titled, memory(steps), advice(steps[-50:]))
 
 
 def _grounded(moment: Moment, index: int, action: Click | Hover | Drag | Type, effect: Effect) -> Example:
@@ -181,7 +173,3 @@ def _look(moment: Moment) -> str:
 
 def _text(text: str) -> dict[str, str]:
     return {"type": "text", "text": text}
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)

@@ -13,18 +13,16 @@ from omnitool.datasets import legacy
 from omnitool.datasets.recorded import LeftOut, Picture, recorded_elements
 from omnitool.desktop.changes import is_window_sized
 from omnitool.executor.labels import skeleton
-from omnitool.executor.masking import Masker
-from omnitool.executor.secrets import PLACEHOLDER, Secret, Secrets
+from omnitool.executor.masking import MISREAD_SCORE, Masker
+from omnitool.executor.secrets import PLACEHOLDER, Secret, Secrets, names_a_password
 from omnitool.runs.step import Effect, Run, Step
-from omnitool.screen import Box, Element, Screen
+from omnitool.screen import Box, Screen
 
 _ANY_PASSWORD = Secret("", "")
 _BLANK = np.zeros((1, 1, 3), np.uint8)
-_NOTHING = Screen(_BLANK, (), _BLANK)
 _NOMINAL = Box(0, 0, 1920, 1080)
 _SHORTEST = 3
 _DISTINCT_FROM = 6  # a shorter password of another run is likelier to be chance than a leak
-_MISREAD_SCORE = 80
 _VOCABULARY = {"action", "button", "direction", "keys", "hold", "press"}
 
 
@@ -32,7 +30,7 @@ def typed_passwords(run: Run) -> Iterator[str]:
     for earlier, step in zip([None, *run.steps], run.steps, strict=False):
         if legacy.is_omnitools(step):
             hints = (legacy.box_content(step), legacy.box_content(earlier or step), step.reasoning)
-            texts = [str(step.vlm_response_json.get("value", ""))] * any(map(_names_a_password, hints))
+            texts = [str(step.vlm_response_json.get("value", ""))] * any(map(names_a_password, hints))
         else:
             texts = list(_into_password_fields(run, step))
         # Text with tabs fills several fields, and the password comes last.
@@ -48,7 +46,7 @@ def _into_password_fields(run: Run, step: Step) -> Iterator[str]:
         size = Picture.load(run.screenshot(step)).box
     screen = Screen(_BLANK, recorded_elements(step.elements, size), _BLANK)
     texts = [text for element in screen.elements for text in (element.text, element.label)]
-    asked = any(map(_names_a_password, texts + [text for effect in step.effects for text in effect.appeared]))
+    asked = any(map(names_a_password, texts + [text for effect in step.effects for text in effect.appeared]))
     fields = [element.box for element in screen.elements if asked and _ANY_PASSWORD.belongs_in(element, screen)]
     untried = [Effect(action="", result="")] * len(step.actions)
     aim: Any = None
@@ -63,15 +61,11 @@ def _into_password_fields(run: Run, step: Step) -> Iterator[str]:
             places.append(Box.sized(point[0], point[1], 1, 1))
         if (
             any(field.overlaps(place) for field in fields for place in places)
-            or (isinstance(aim, str) and _names_a_password(aim))
+            or (isinstance(aim, str) and names_a_password(aim))
             or (asked and effect.echo == "unreadable")
-            or (asked and aim is None and not effect.result and _names_a_password(step.reasoning))
+            or (asked and aim is None and not effect.result and names_a_password(step.reasoning))
         ):
             yield action.text
-
-
-def _names_a_password(text: str) -> bool:
-    return bool(text) and _ANY_PASSWORD.belongs_in(Element("field", _NOTHING.box, label=text), _NOTHING)
 
 
 class Veil:
@@ -104,7 +98,7 @@ class Veil:
         word = match[0].strip(":,.")
         if PLACEHOLDER.search(word) or (word.isalpha() and word[1:].islower()):  # "Password" beside "password1"
             return match[0]
-        alike = (secret for look, secret in self._looks if fuzz.ratio(look, skeleton(word)) >= _MISREAD_SCORE)
+        alike = (secret for look, secret in self._looks if fuzz.ratio(look, skeleton(word)) >= MISREAD_SCORE)
         return secret.placeholder if (secret := next(alike, None)) else match[0]
 
 

@@ -1,7 +1,6 @@
 """Runs a batch of actions, and records what came of each. Everything that acts on a desktop goes through here."""
 
 import asyncio
-import json
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from time import monotonic
@@ -10,7 +9,7 @@ from omnitool import actions as verbs
 from omnitool.actions import Action, AskUser, Deed, Done, Expect, Fail, Open, Switch, describe
 from omnitool.desktop.base import Desktop
 from omnitool.desktop.view import PATIENCE_S, Frame
-from omnitool.errors import NeedsPerson, ParserError, StorageError, Surprise, Unsure
+from omnitool.errors import NeedsPerson, ParserError, StorageError, Surprise, Unsure, quoted
 from omnitool.executor import cells, effects, keying, reading, selection
 from omnitool.executor.code import Coding, run_code
 from omnitool.executor.extras import Extras, bring_up
@@ -164,7 +163,7 @@ class Executor:
         if action.secret and answer:
             turn.report(f"the user answered; type {self.oversight.secrets.add(answer).placeholder} for it")
         else:
-            turn.report(f"the user answered {json.dumps(answer, ensure_ascii=False)}")
+            turn.report(f"the user answered {quoted(answer)}")
         if turn.following and self._view.changes_since(before):
             raise Blocked("interrupted", "the screen has changed meanwhile")
 

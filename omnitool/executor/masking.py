@@ -19,8 +19,8 @@ EARLIER = Secret("EARLIER", "")
 _PAINT = (61, 58, 67)  # no theme's own grey, so that it can be found again
 _SURROUNDINGS = 160, 48
 _CHANGED_INK = 0.5
-_MISREAD_SCORE = 80
-_FUZZY_FROM = 6  # shorter secrets must be read exactly, or ordinary words would match
+MISREAD_SCORE = 80
+FUZZY_FROM = 6  # shorter secrets must be read exactly, or ordinary words would match
 _PIECE = 4
 _SAME_LOOK = 0.9
 _LINE_HEIGHT = 64
@@ -147,9 +147,9 @@ def _spans(value: str, element: Element) -> list[tuple[int, int]]:
     spans = [match.span() for match in re.finditer(re.escape(wanted), shown)]
     # The caption "Password" beside the secret "password1" is not the secret.
     is_caption = element.role not in VALUE_ROLES and _is_a_word(element.text) and not value.isalpha()
-    if len(wanted) >= _FUZZY_FROM and len(shown) >= 0.8 * len(wanted) and not is_caption:
+    if len(wanted) >= FUZZY_FROM and len(shown) >= 0.8 * len(wanted) and not is_caption:
         rest = shown.replace(wanted, "\0" * len(wanted))
-        while match := fuzz.partial_ratio_alignment(wanted, rest, score_cutoff=_MISREAD_SCORE):
+        while match := fuzz.partial_ratio_alignment(wanted, rest, score_cutoff=MISREAD_SCORE):
             start, end = match.dest_start, match.dest_end
             spans.append((start - 1, end + 1))
             rest = rest[:start] + "\0" * (end - start) + rest[end:]
@@ -171,7 +171,7 @@ def _is_piece(shown: str, wanted: str, element: Element) -> bool:
         or (element.role not in VALUE_ROLES and _is_a_word(element.text))
     ):
         return False
-    return shown in wanted or (len(shown) >= 2 * _PIECE and fuzz.partial_ratio(shown, wanted) >= _MISREAD_SCORE)
+    return shown in wanted or (len(shown) >= 2 * _PIECE and fuzz.partial_ratio(shown, wanted) >= MISREAD_SCORE)
 
 
 def _is_a_word(text: str) -> bool:

@@ -1,13 +1,12 @@
 """The read action: a value from the screen, with its crop as evidence."""
 
-import json
 import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from omnitool.actions import Read, Target
-from omnitool.errors import Surprise
+from omnitool.errors import Surprise, quoted
 from omnitool.executor.eyes import Eyes
 from omnitool.executor.grid import ADDRESS, Grid
 from omnitool.executor.labels import find_label, plain, skeleton
@@ -31,7 +30,7 @@ async def read(eyes: Eyes, turn: Turn, action: Read) -> None:
     effect.value = _value(element)
     effect.before = await turn.record.keep(screen.pixels, "before", turn.index)
     effect.evidence = await turn.record.keep(found.shown.grown(_MARGIN).crop(screen.pixels), "read", turn.index)
-    turn.report(json.dumps(effect.value, ensure_ascii=False))
+    turn.report(quoted(effect.value))
 
 
 async def _find(eyes: Eyes, turn: Turn, target: Target) -> tuple[Screen, _Found]:

@@ -39,7 +39,11 @@ class Secret:
             return False
         if self.label:
             return _bare(caption) == _bare(self.label)
-        return bool(PASSWORD_CAPTION.search(_bare(caption))) and not _ABOUT_A_PASSWORD.search(_bare(caption))
+        return names_a_password(caption)
+
+
+def names_a_password(caption: str) -> bool:
+    return bool(PASSWORD_CAPTION.search(_bare(caption))) and not _ABOUT_A_PASSWORD.search(_bare(caption))
 
 
 def _bare(caption: str) -> str:

@@ -35,6 +35,10 @@ class Usage(BaseModel, frozen=True):
     def _calls_are_not_free(cls, fields: Any) -> Any:
         return {"cost": None} | fields if isinstance(fields, dict) and fields.get("calls") else fields
 
+    @property
+    def cost_in_words(self) -> str:
+        return "cost unknown" if self.cost is None else f"${self.cost:.4f}"
+
     def __add__(self, other: "Usage") -> "Usage":
         pairs = ((name, count, getattr(other, name)) for name, count in self)
         return Usage(**{name: None if None in (ours, theirs) else ours + theirs for name, ours, theirs in pairs})

@@ -19,6 +19,11 @@ ATTEMPTS = 4
 CUT_OFF = "it was cut off at the length limit, so keep it shorter"
 
 
+class YesOrNo(BaseModel):
+    reason: str = ""
+    answer: bool
+
+
 class NoUsableReply(ModelError):
     def __init__(self, rejected: list[str]) -> None:
         super().__init__(f"The model gave {len(rejected)} unusable replies in a row. The last: {rejected[-1]}")

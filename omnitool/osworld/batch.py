@@ -4,7 +4,6 @@ The runner shows the screen only between calls. So strokes are gathered until on
 hit, and the batch then goes on from a new screenshot, with no model call.
 """
 
-import json
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
@@ -12,7 +11,7 @@ from omnitool import actions as verbs
 from omnitool.actions import Action, Drag, Input, Key, Target, Type, describe
 from omnitool.desktop.changes import changed_regions, is_window_sized
 from omnitool.desktop.view import Frame, View
-from omnitool.errors import NeedsPerson, Surprise
+from omnitool.errors import NeedsPerson, Surprise, quoted
 from omnitool.executor import effects, patience
 from omnitool.executor.eyes import Sight
 from omnitool.executor.guard import Blocked, Guard, Oversight
@@ -130,7 +129,7 @@ class Batches:
                 effect.value = (
                     str("checked" in element.states).lower() if element.role in CHOICE_ROLES else element.text
                 )
-                return json.dumps(effect.value, ensure_ascii=False)
+                return quoted(effect.value)
             case verbs.AskUser():
                 return "there is nobody to ask; decide for yourself, or fail"
             case verbs.Done():

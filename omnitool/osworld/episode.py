@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from omnitool import wiring
-from omnitool.agent.briefing import _memory
+from omnitool.agent.briefing import memory
 from omnitool.agent.decide import open_decider
 from omnitool.agent.progress import Ending, advice, conclusion, out_of_budget
 from omnitool.agent.situation import Situation
@@ -74,7 +74,9 @@ class Episode:
         async with open_decider(self._settings, record) as decider:
             while not (ending := out_of_budget(run, self._settings)):
                 began, screen = record.clock(), batches.screen
-                situation = Situation(run.task, run.steps, screen, {}, run.context, _memory(run), advice(run.steps))
+                situation = Situation(
+                    run.task, run.steps, screen, {}, run.context, memory(run.steps), advice(run.steps)
+                )
                 step = self._step = await decider.decide(situation)
                 step.latency_vlm = record.clock() - began
                 step.fingerprint = Sight(screen, Frame(screen.pixels, 0)).fingerprint

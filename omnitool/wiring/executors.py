@@ -26,7 +26,8 @@ _PRIVATE = ("OMNITOOL_", "KEY", "TOKEN", "SECRET", "PASSW", "CREDENTIAL")
 
 def make_oversight(settings: Settings, control: Control | None = None) -> Oversight:
     rules, secrets = Rules(settings.allow, settings.confirm, settings.forbid), Secrets.from_environment(settings.secret)
-    secrets.refuse_in([*settings.expect, *settings.expect_not, *settings.check, *settings.allow, *settings.forbid])
+    criteria = [*settings.expect, *settings.expect_not, *settings.check]
+    secrets.refuse_in([*criteria, *settings.allow, *settings.confirm, *settings.forbid])
     return Oversight(rules, secrets, control or Control(), settings.dry_run, settings.desktop.startswith("local"))
 
 

@@ -12,7 +12,7 @@ from mcp.types import CallToolResult
 from pydantic import Field
 
 from omnitool import api, routines, wiring
-from omnitool.actions import Action, parse_actions
+from omnitool.actions import Action, has_marks, parse_actions
 from omnitool.ask import Kind, ask_about
 from omnitool.cli.mcp_server.desk import Desk, learn_masks
 from omnitool.cli.mcp_server.server import Call, Server, progress, reply
@@ -65,9 +65,8 @@ class Tools:
         batch = parse_actions(json.dumps(actions))
         if own := [action.action for action in batch if action.action in _AGENTS_OWN]:
             raise InputError(f"{own[0]} is for the agent's own use. Nothing was done.")
-        has_marks = any(isinstance(getattr(action, name, None), int) for action in batch for name in ("target", "to"))
         # Taken now, since a call that is ahead of this one may bring other marks.
-        seen = self._desk.seen if has_marks or self._desk.is_current else None
+        seen = self._desk.seen if has_marks(batch) or self._desk.is_current else None
 
         async def work(executor: Executor) -> CallToolResult:
             effects, self._desk.is_current = [], False
