@@ -89,7 +89,7 @@ def rejoined(lines: list[Detection], controls: list[Detection]) -> list[Detectio
     """Pieces of a line that overlap become one, or the letter that they share would be read twice."""
     # A check box that also passes for a letter is no piece of its caption.
     rivalled = centres_inside(lines, [control for control in controls if control.role not in HOLDS_TEXT]).any(axis=1)
-    whole = {line: line for line, has_rival in zip(lines, rivalled, strict=True) if has_rival}
+    whole = {line: line for line, has_rival in zip(lines, np.ravel(rivalled), strict=True) if has_rival}
     reaching: list[Detection] = []
     for line in sorted((line for line in lines if line not in whole), key=lambda line: line.box.left):
         reaching = [first for first in reaching if whole[first].box.right >= line.box.left + _SHARED_PIXELS]

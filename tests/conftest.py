@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from hypothesis import settings
+from xdist.scheduler import LoadFileScheduling
 
 from omnitool.desktop.sandbox.control import Sandbox
 from tests.support.model_server import ModelServer
@@ -28,8 +29,25 @@ _THE_USERS = (
 )
 
 
+def pytest_collection_modifyitems(items):
+    # The longest go first, so that no worker is left with one of them at the end.
+    longest = ("tests/ui/", "tests/test_routines.py", "tests/test_vm.py", "tests/test_resume.py", "tests/test_qemu.py")
+    items.sort(key=lambda item: not item.nodeid.startswith(longest))
+
+
 def pytest_addoption(parser):
     parser.addoption("--desktop", help="run tests/test_conformance.py against this desktop of your own")
+
+
+class _ByFile(LoadFileScheduling):
+    """The tests in tests/ui share one server, so they count as one file."""
+
+    def _split_scope(self, nodeid):
+        return "tests/ui" if nodeid.startswith("tests/ui/") else super()._split_scope(nodeid)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return _ByFile(config, log)
 
 
 @pytest.fixture(scope="session")

@@ -27,7 +27,8 @@ def recorded(model, outcome, cost, *guards):
         effect = Effect(action="click", result='", "elements": [', guard=guard)
         step = Step(number=number, actions=[Click(target=1)], effects=[effect], latency_vlm=number)
         writer.add_usage(Usage(calls=1, input_tokens=100, output_tokens=10, cost=cost))
-        writer.end_step(step.model_copy(update={"elements": [{"words": []}]}))
+        step.elements = [{"words": []}]
+        writer.end_step(step)
     if outcome:
         writer.finish(outcome, "")
     return writer.run.folder

@@ -2,9 +2,10 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from isal import isal_zlib
+from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, TypeAdapter
 
 from omnitool.actions import Action, Click, Done, Fail, Scroll, Type, describe
 from omnitool.errors import quoted
@@ -109,7 +110,18 @@ class Effect(BaseModel):
         return f"{self.action}: {self.result}"
 
 
-class Step(BaseModel):
+_ELEMENTS = TypeAdapter(list[dict[str, Any]])
+
+
+def _pack(elements: Any) -> bytes:
+    return isal_zlib.compress(_ELEMENTS.dump_json(_ELEMENTS.validate_python(elements)))
+
+
+def _unpack(packed: bytes) -> list[dict[str, Any]]:
+    return _ELEMENTS.validate_json(isal_zlib.decompress(packed))
+
+
+class Step(BaseModel, serialize_by_alias=True):
     """One look at the screen, one reply and its actions: a line of trajectory.json."""
 
     number: int
@@ -139,7 +151,19 @@ class Step(BaseModel):
     """Why earlier replies in this step could not be used."""
     usage: Usage = Usage()
     timings: dict[str, float] = {}
-    elements: list[dict[str, Any]] = []
+    packed_elements: Annotated[bytes, PlainValidator(_pack), PlainSerializer(_unpack)] = Field(
+        default_factory=lambda: _pack([]), alias="elements", repr=False
+    )
+    """As dictionaries they take fifty times the memory, which a long run would pile up."""
+
+    @property
+    def elements(self) -> list[dict[str, Any]]:
+        """The parser's list."""
+        return _unpack(self.packed_elements)
+
+    @elements.setter
+    def elements(self, elements: list[dict[str, Any]]) -> None:
+        self.packed_elements = _pack(elements)
 
     @property
     def reasoning(self) -> str:
