@@ -17,7 +17,7 @@ _STYLES = ("base", "page", "work", "replay", "panels", "routines", "settings")
 def mount_page(app: FastAPI, preferences: Preferences) -> None:
     with gr.Blocks(title="omnitool", analytics_enabled=False, fill_width=True) as page:
         panel("shell")
-        with gr.Tabs(elem_id="tabs"):
+        with gr.Tabs(elem_id="tabs", overflow_behavior="wrap"):
             with gr.Tab("Work", elem_id="work"):
                 work_tab(preferences.chat)
             for name in ("Files", "Runs", "Routines", "Parser", "Dashboard"):

@@ -26,8 +26,8 @@ def settings_tab(page: gr.Blocks, tab: gr.Tab, preferences: Preferences) -> None
     with gr.Row(elem_id="settings-cards"):
         with gr.Column(min_width=0):
             ModelForm(page, preferences)
-            with card("Health", "Tries the parser, the desktop, a click, typing and the model."):
-                _health(preferences)
+            with card("Windows VM", "Once it runs, choose omnibox as the desktop."):
+                _vms(tab)
         with gr.Column(min_width=0):
             with card("Desktop", "The sandbox, omnibox[:NAME], vnc://HOST:PORT, or local for your own screen."):
                 form(
@@ -37,8 +37,8 @@ def settings_tab(page: gr.Blocks, tab: gr.Tab, preferences: Preferences) -> None
                     windows_host_url=line(label="The VM's own viewer", placeholder="localhost:8006"),
                     parser_url=line(label="Parser server", placeholder="None: the built-in parser"),
                 )
-            with card("Windows VM", "Start it, then choose omnibox as the desktop."):
-                _vms(tab)
+            with card("Health", "Tries the parser, the desktop, a click, typing and the model."):
+                _health(preferences)
         with gr.Column(min_width=0):
             with card("Budgets", "A task ends at the first limit that it reaches."):
                 with gr.Row(elem_classes="fields"):

@@ -20,11 +20,12 @@ import os, pathlib, runpy
 from omnibox import preflight
 host = pathlib.Path("host").absolute()
 os.environ |= {"PATH": f"{host}:{os.environ['PATH']}", "STAND_IN_DOCKER": str(host)}
+os.environ["OMNITOOL_API_KEY"] = "for-another-server"
 preflight.KVM, preflight.TUN, preflight.MEMINFO = host / "KVM", host / "TUN", host / "MEMINFO"
 runpy.run_module("gradio_ui", run_name="__main__")
 """,
 )
-"""Starts it so that it sees a `vm_host.Host` made in the folder "host"."""
+"""Starts it so that it sees a `vm_host.Host` made in the folder "host", and a key that no typed address may get."""
 
 
 @contextmanager

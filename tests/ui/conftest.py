@@ -45,6 +45,7 @@ def first_run(ui, model):
         expect(ui.page.locator(".note.good" if typed == KEY else ".note.bad")).to_contain_text(answer)
     ui.choose("Model", "scripted")
     ui.save("Use this model")
+    assert "for-another-server" not in str(model.headers)
     expect(ui.field("API key")).to_have_value("")
 
 
