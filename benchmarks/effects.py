@@ -22,12 +22,11 @@ from pathlib import Path
 
 from playwright.async_api import Page, async_playwright
 
-import omnitool
-from omnitool import wiring
 from omnitool.actions import Action, Click, Key, Scroll, Type
 from omnitool.executor.executor import Executor
 from omnitool.runs.step import Effect
 from omnitool.screen import Point
+from tests.support.programs import executor_on
 from tests.support.x11 import Form, Xvnc
 
 ACTIONS_EACH, ENTRIES = 45, 120
@@ -44,14 +43,6 @@ FAULTS = {
     "capitals": "text.toUpperCase()",
 }
 tally: Counter[str] = Counter()
-
-
-@asynccontextmanager
-async def executor_on(xvnc: Xvnc) -> AsyncIterator[Executor]:
-    settings = omnitool.Settings(desktop=xvnc.url)
-    async with omnitool.open_desktop(settings) as desktop:
-        await desktop.move((1, 1))
-        yield wiring.make_executor(settings, desktop)
 
 
 @asynccontextmanager

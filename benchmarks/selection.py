@@ -12,7 +12,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from tests.support.programs import executor_on, play, selected, start, start_chromium, start_window_manager, until_shown
+from tests.support.programs import executor_on, selected, start, start_chromium, start_window_manager, until_shown
+from tests.support.runs import play
 from tests.support.x11 import Xvnc
 
 SPANS = 30

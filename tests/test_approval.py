@@ -1,7 +1,5 @@
 """Approval on real windows, through the real parser and executor."""
 
-import json
-
 import pytest
 
 import omnitool
@@ -16,6 +14,7 @@ from omnitool.executor.risk import Move, Rules, Tier, judge
 from tests.support.approvals import Approver, Shop
 from tests.support.commands import cli
 from tests.support.model_server import act, click, done, key, mark_of, write
+from tests.support.runs import play
 from tests.support.x11 import Xvnc
 
 pytestmark = pytest.mark.anyio
@@ -44,10 +43,6 @@ async def overseen(shop):
             return Executor(desktop, wiring.make_parser(settings), oversight=oversight)
 
         yield make
-
-
-async def play(executor, *actions, seen=None):
-    return [effect async for effect in executor.run(omnitool.parse_actions(json.dumps(actions)), seen)]
 
 
 async def show(executor, shop, command):

@@ -12,7 +12,8 @@ import omnitool
 from omnitool.actions import split_cell
 from omnitool.errors import InputError
 from tests.support.model_server import key
-from tests.support.programs import executor_on, play, start, start_window_manager, until_shown
+from tests.support.programs import executor_on, start, start_window_manager, until_shown
+from tests.support.runs import play
 from tests.support.x11 import wait_for
 
 pytestmark = pytest.mark.anyio

@@ -18,8 +18,9 @@ from omnitool.models.base import Usage
 from omnitool.runs.writer import RunWriter
 from tests.support.commands import alive, sandbox_processes
 from tests.support.model_server import act, done
-from tests.support.programs import executor_on, play
-from tests.support.x11 import wait_for
+from tests.support.programs import executor_on
+from tests.support.runs import play
+from tests.support.x11 import until
 
 pytestmark = pytest.mark.anyio
 
@@ -37,10 +38,6 @@ class Approver:
     async def approve(self, approval):
         self.asked.append(approval.action)
         return self.answers.pop(0)
-
-
-async def until(condition):
-    await asyncio.to_thread(wait_for, condition)
 
 
 @pytest.fixture(scope="module")

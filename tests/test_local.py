@@ -16,7 +16,7 @@ from omnitool.keys import parse_chord
 from omnitool.runs.step import Outcome
 from omnitool.screen import Box, Screen
 from omnitool.settings import Settings
-from tests.support.x11 import Xvnc, frozen, wait_for
+from tests.support.x11 import Xvnc, frozen, wait_for, watch_until
 
 pytestmark = pytest.mark.anyio
 NAME_FIELD = (300, 52)
@@ -44,12 +44,6 @@ def throw(xvnc, x=0, y=0):
     run(xvnc, "xdotool", "mousemove", str(x), str(y))
 
 
-async def until(desktop, condition):
-    async with asyncio.timeout(10):
-        while not condition():
-            await desktop.view.next_update(0.05)
-
-
 async def focus_name(desktop):
     await desktop.move(NAME_FIELD)
     await desktop.click("left", 1)
@@ -68,12 +62,12 @@ async def hit_target(desktop, xvnc, x, y, size="fixed"):
     def magenta():
         return np.argwhere(desktop.view.pixels[..., 0].astype(int) - desktop.view.pixels[..., 1] == 255)
 
-    await until(desktop, lambda: len(magenta()))
+    await watch_until(desktop, lambda: len(magenta()))
     top, left = magenta()[0]
     await desktop.move(tuple(map(int, magenta()[-1][::-1])))
     await desktop.click("left", 1)
     report = target.communicate(timeout=10)[0].split()
-    await until(desktop, lambda: not len(magenta()))
+    await watch_until(desktop, lambda: not len(magenta()))
     return (left, top), list(map(int, report))
 
 
@@ -103,7 +97,7 @@ async def test_the_resolution_changes_mid_run(xvnc):
             await desktop.click("left", 1)
         assert await hit_target(desktop, xvnc, 1800, 1000) == ((1800, 1000), [16, 15, 15])
         run(xvnc, "xrandr", "-s", "800x600")  # pushes the pointer into the new corner, which is no throw
-        await until(desktop, lambda: desktop.view.pixels.shape == (600, 800, 3))
+        await watch_until(desktop, lambda: desktop.view.pixels.shape == (600, 800, 3))
         assert desktop.pointer is None
         await asyncio.sleep(0.1)
         assert await hit_target(desktop, xvnc, 700, 500) == ((700, 500), [16, 15, 15])
@@ -112,9 +106,9 @@ async def test_the_resolution_changes_mid_run(xvnc):
 async def test_buttons_land_where_aimed_though_the_mouse_is_nudged_and_left_handed(form):
     async with open_local(form.xvnc.display) as desktop:
         await desktop.move(NAME_FIELD)
-        await until(desktop, lambda: desktop.over_text)
+        await watch_until(desktop, lambda: desktop.over_text)
         await desktop.move(form.PAD)
-        await until(desktop, lambda: not desktop.over_text)
+        await watch_until(desktop, lambda: not desktop.over_text)
         run(form.xvnc, "xmodmap", "-e", "pointer = 3 2 1")
         throw(form.xvnc, 900, 500)
         await desktop.click("left", 2)
@@ -207,7 +201,7 @@ async def test_a_mere_viewer_is_not_stopped(xvnc):
         throw(xvnc)
         await asyncio.sleep(0.1)
         run(xvnc, "xsetroot", "-solid", "#ff0000")
-        await until(desktop, lambda: tuple(desktop.view.pixels[0, 0]) == (255, 0, 0))
+        await watch_until(desktop, lambda: tuple(desktop.view.pixels[0, 0]) == (255, 0, 0))
     assert asyncio.current_task().cancelling() == 0
 
 

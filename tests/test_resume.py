@@ -17,13 +17,9 @@ from tests.support.commands import OMNITOOL
 from tests.support.kills import DEEDS, kill_and_resume
 from tests.support.model_server import HANG, Http, act, click, done, expect
 from tests.support.runs import WAIT, Someone, resume, run_on, story
-from tests.support.x11 import Form, wait_for
+from tests.support.x11 import Form, until, wait_for
 
 pytestmark = pytest.mark.anyio
-
-
-async def until(condition):
-    await asyncio.to_thread(wait_for, condition, 60)
 
 
 async def stop(running):

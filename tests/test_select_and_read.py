@@ -8,7 +8,8 @@ from omnitool.api import run_async
 from omnitool.images import decode_image
 from omnitool.runs.reader import read_run
 from tests.support.model_server import act, done, key
-from tests.support.programs import executor_on, play, selected, start, start_chromium, start_window_manager, until_shown
+from tests.support.programs import executor_on, selected, start, start_chromium, start_window_manager, until_shown
+from tests.support.runs import play
 from tests.support.x11 import Xvnc, wait_for
 
 pytestmark = pytest.mark.anyio

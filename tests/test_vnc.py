@@ -10,7 +10,7 @@ from omnitool.desktop.vnc import open_vnc
 from omnitool.desktop.vnc_link import Endpoint
 from omnitool.errors import DesktopError
 from omnitool.keys import parse_chord
-from tests.support.x11 import Form, Xvnc
+from tests.support.x11 import Form, Xvnc, watch_until
 
 pytestmark = pytest.mark.anyio
 NAME_FIELD = (300, 52)
@@ -18,12 +18,6 @@ NAME_FIELD = (300, 52)
 
 def connect(server, password=None):
     return open_vnc(Endpoint.from_url(server.url, password))
-
-
-async def until(desktop, condition):
-    async with asyncio.timeout(10):
-        while not condition():
-            await desktop.view.next_update(0.05)
 
 
 async def type_into_name(desktop, form, text):
@@ -122,7 +116,7 @@ async def test_the_copy_kept_by_updates_equals_a_fresh_one_and_viewers_share(for
 async def test_resizing(form):
     async with connect(form) as desktop:
         assert form.xvnc.launch("xrandr", "-s", "1920x1080").wait() == 0
-        await until(desktop, lambda: desktop.view.pixels.shape == (1080, 1920, 3))
+        await watch_until(desktop, lambda: desktop.view.pixels.shape == (1080, 1920, 3))
         assert await type_into_name(desktop, form, "still here") == "still here"
 
 
@@ -142,6 +136,6 @@ async def test_reconnecting_and_giving_up(xvnc, monkeypatch):
 async def test_the_pointers_shape_tells_a_text_field(form):
     async with connect(form) as desktop:
         await desktop.move(NAME_FIELD)
-        await until(desktop, lambda: desktop.over_text)
+        await watch_until(desktop, lambda: desktop.over_text)
         await desktop.move(form.PAD)
-        await until(desktop, lambda: not desktop.over_text)
+        await watch_until(desktop, lambda: not desktop.over_text)

@@ -1,14 +1,12 @@
 """Real programs on an Xvnc, and an executor for them."""
 
-import json
 import os
 import shutil
 import subprocess
 from contextlib import asynccontextmanager
 from time import monotonic
 
-import omnitool
-from omnitool import wiring
+from tests.support import runs
 from tests.support.x11 import wait_for
 
 
@@ -37,15 +35,10 @@ def selected(xvnc, selection="clipboard"):
 
 
 @asynccontextmanager
-async def executor_on(xvnc, **options):
-    settings = omnitool.Settings(desktop=xvnc.url, **options)
-    async with omnitool.open_desktop(settings) as desktop:
-        await desktop.move((1, 1))  # until then, the server draws the pointer into the picture
-        yield wiring.make_executor(settings, desktop)
-
-
-async def play(executor, *actions):
-    return [effect async for effect in executor.run(omnitool.parse_actions(json.dumps(actions)))]
+async def executor_on(xvnc, **settings):
+    async with runs.executor_on(xvnc, **settings) as executor:
+        await executor.desktop.move((1, 1))  # until then, the server draws the pointer into the picture
+        yield executor
 
 
 async def until_shown(executor, text, seconds=60):

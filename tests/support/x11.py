@@ -1,5 +1,6 @@
 """A real Xvnc, and the Tk form on it."""
 
+import asyncio
 import json
 import os
 import signal
@@ -16,6 +17,17 @@ import psutil
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+async def until(condition):
+    await asyncio.to_thread(wait_for, condition, 60)
+
+
+async def watch_until(desktop, condition):
+    """For a condition on the desktop's picture, which has to be read on its event loop."""
+    async with asyncio.timeout(10):
+        while not condition():
+            await desktop.view.next_update(0.05)
 
 
 def wait_for(condition, seconds=20):
