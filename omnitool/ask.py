@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from omnitool import wiring
 from omnitool.errors import InputError
 from omnitool.models.adapter import Adapter
-from omnitool.models.base import Message, Model, Usage
+from omnitool.models.base import Message, Model, Tally, Usage
 from omnitool.models.connect import choose_model, open_model
 from omnitool.models.locating import locate
 from omnitool.models.structured import YesOrNo, ask_one
@@ -41,16 +41,6 @@ class Answer:
     usage: Usage
 
 
-class _Tally:
-    usage = Usage()
-
-    def add_usage(self, usage: Usage) -> None:
-        self.usage += usage
-
-    def add_exchange(self, exchange: dict[str, Any]) -> None:
-        pass
-
-
 async def ask_async(question: str, settings: Settings, kind: Kind = "answer", pixels: Pixels | None = None) -> Answer:
     """About `pixels`, or else about the desktop, with its secrets masked."""
     oversight = wiring.make_oversight(settings)
@@ -67,7 +57,7 @@ async def ask_async(question: str, settings: Settings, kind: Kind = "answer", pi
 
 async def ask_about(screen: Screen, question: str, settings: Settings, kind: Kind = "answer") -> Answer:
     """The caller has taken any secrets out of the screen and the question."""
-    question, tally = _checked(question), _Tally()
+    question, tally = _checked(question), Tally()
     async with open_model(await asyncio.to_thread(choose_model, settings), tally) as team:
         work = _place(team, screen, question) if kind == "location" else _vote(team, screen, question, kind)
         return Answer(*await work, 1 + len(team.voters), tally.usage)

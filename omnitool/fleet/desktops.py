@@ -23,6 +23,8 @@ def desktop_names(settings: Settings, option: str | int | None) -> tuple[str, ..
         raise InputError(f"--desktops names {commonest[0]} twice.")
     if settings.guest_url and len(names) > 1:
         raise InputError("--guest-url names one desktop's helper, so it cannot go with several --desktops.")
+    if settings.guest_url and settings.desktop not in ("auto", *names):  # text would be typed on that other machine
+        raise InputError(f"--guest-url names the helper of {settings.desktop}, which is not among --desktops.")
     return names
 
 

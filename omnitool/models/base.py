@@ -64,5 +64,17 @@ class Meter(Protocol):
         """One HTTP request and its answer, without keys."""
 
 
+class Tally:
+    """The Meter for calls that have no run folder."""
+
+    usage = Usage()
+
+    def add_usage(self, usage: Usage) -> None:
+        self.usage += usage
+
+    def add_exchange(self, exchange: dict[str, Any]) -> None:
+        pass
+
+
 class Model(Protocol):
     async def complete(self, messages: list[Message]) -> Completion: ...
