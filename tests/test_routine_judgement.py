@@ -1,15 +1,23 @@
 """Finding a target again, reading back and noticing pop-ups, on screens that are given as elements."""
 
+import asyncio
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from omnitool import Approval, Control
+from omnitool.actions import Click
 from omnitool.errors import Surprise
+from omnitool.executor.risk import Move, Rules, judge
+from omnitool.routines import parse_routine
 from omnitool.routines.anchors import anchor_of
 from omnitool.routines.comparing import holds, nearly_holds, says
+from omnitool.routines.consent import ask_consent
 from omnitool.routines.finding import find
 from omnitool.routines.lookout import Lookout
+from omnitool.routines.moves import moves_of
 from omnitool.screen import Box, Element, Screen
 
 
@@ -100,3 +108,23 @@ def test_a_pop_up_is_told_from_a_moved_window_and_from_new_data():
             "step", form(x, ("text", "Disk is full", 500, 300), ("button", answer, 500, 340)), {}
         )
         assert intruder.message == "Disk is full"
+
+
+def test_an_approved_step_passes_for_its_own_reasons_and_the_users_words_only():
+    class Person:
+        asked = 0
+
+        async def approve(self, approval):
+            self.asked += 1
+            return self.asked == 1
+
+    async def verdicts(*reasons):
+        control = Control(Person())
+        consent = await ask_consent(routine, Rules(confirm=("Save",)), control, rows=2)
+        with consent.covering(moves_of(routine.steps)[0], control):
+            return [await control.approve(Approval("press enter", reason, screen().pixels)) for reason in reasons]
+
+    routine = parse_routine("steps: [{action: key, keys: enter, risky: it needed approval}]")
+    button = screen(("button", "Save", 0, 0), ("button", "Delete", 0, 90))
+    reasons = [judge(Move(Click(target=at), button, at), Rules(confirm=("Save",))).reason for at in ((9, 9), (9, 99))]
+    assert asyncio.run(verdicts(*reasons)) == [True, False]

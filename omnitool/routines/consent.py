@@ -91,6 +91,9 @@ async def ask_consent(routine: Routine, rules: risk.Rules, control: Control, row
         raise Surprise("Nothing was played: the risky steps were not approved.")
     for move, judged in risky.items():
         consent.add(move.place, judged.reason)
+        # The user's own word may stand in the step's dialog. That is no new harm, and this was its confirmation.
+        for word in rules.confirm:
+            consent.add(move.place, f'"{word}", which the user wants to confirm')
     return consent
 
 

@@ -37,7 +37,7 @@ async def learn(folder: str | Path, settings: Settings | None = None, name: str 
         )
     names = _Names(run)
     texts = {trace: names.take(trace, earlier) for earlier, trace in zip([None, *traces], traces, strict=False)}
-    script = Script(names.values)
+    script = Script(names.values, confirm=run.settings.get("confirm", ()))
     steps = _with_promises([script.step(trace, texts[trace]) for trace in traces], traces, script)
     said = {step.do.text for step in steps if isinstance(step.do, Expect) and not step.do.gone}
     criteria = [generalised(text, names.values) for text in run.settings.get("expect", ())]

@@ -21,9 +21,11 @@ _TALL = 64
 
 
 class Script:
-    def __init__(self, values: Mapping[str, str], targets: Mapping[str, Anchor] | None = None) -> None:
+    def __init__(
+        self, values: Mapping[str, str], targets: Mapping[str, Anchor] | None = None, confirm: Sequence[str] = ()
+    ) -> None:
         self.targets = dict(targets or {})
-        self._values = values
+        self._values, self._rules = values, risk.Rules(confirm=tuple(confirm))
 
     def step(self, trace: Trace, text: str | None = None) -> RoutineStep:
         """`text` is the template for what it types, if that is known."""
@@ -114,7 +116,7 @@ class Script:
         action = Key(keys="enter") if isinstance(trace.action, Type) else trace.action
         judged = risk.Risk()
         if isinstance(action, Click | Key):
-            judged = risk.judge(risk.Move(action, trace.before, trace.point), risk.Rules())
+            judged = risk.judge(risk.Move(action, trace.before, trace.point), self._rules)
         return judged.reason or "it needed approval when it was learned"
 
 
