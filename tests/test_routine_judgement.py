@@ -103,6 +103,8 @@ def test_a_pop_up_is_told_from_a_moved_window_and_from_new_data():
     lookout.accept("step", form(20, shade=255))
     assert not lookout.intruder("step", form(300, ("button", "Compose", 20, 20), ("text", "Inbox", 20, 60)), {})
     assert not lookout.intruder("step", form(20, ("text", "Saved Müller", 20, 200)), {})
+    files = [("text", "9 bytes", 500, 300), ("button", "Text", 600, 300), ("cell", "Text", 600, 330)]
+    assert not lookout.intruder("step", form(20, *files), {})
     for x, answer in ((20, "Snooze"), (300, "OK"), (20, "Close")):
         intruder = lookout.intruder(
             "step", form(x, ("text", "Disk is full", 500, 300), ("button", answer, 500, 340)), {}

@@ -16,6 +16,11 @@ MAX_BYTES = 5 * 2**20
 _TAKES_TEXT = (*TEMPLATED, "name", "then", "checked", "label", "row")
 _MAY_BE_EMPTY = ("params", "example", "popups", "recover", "targets", "target", "to", "hold")
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d*[1-9])?")
+_HINTS = {
+    "": "A text that starts with { or holds a colon needs quotes.",
+    r"'\t'": "Indent with spaces.",
+    "escape": "A text with a backslash needs single quotes.",
+}
 
 
 def load_routine(path: str | Path) -> Routine:
@@ -32,7 +37,7 @@ def parse_routine(text: str | bytes, name: str = "routine", source: str = "The r
         fields = _plain(root, "", set()) if root else None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hint = "A text that starts with { or holds a colon needs quotes."
+        hint = _HINTS.get((re.findall(r"'\\t'|escape", str(error.problem)) or [""])[0], _HINTS[""])
         raise InputError(f"{source}{line} is not YAML: {error.problem}. {hint}") from None
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{source} is not YAML in UTF-8: {str(error).splitlines()[0]}") from None
@@ -112,16 +117,28 @@ def _yaml(value: Any, flow: bool | None = True) -> str:
     return text.rstrip("\n")
 
 
+def lost_to_yaml(node: yaml.ScalarNode) -> str:
+    """Why a text would not be what its author wrote, or nothing."""
+    start, rest = ((mark.buffer or "")[mark.pointer : mark.pointer + 8] for mark in (node.start_mark, node.end_mark))
+    if re.match(r"![^!]", start) or (not node.style and re.match(r" +#\d", rest)):
+        return "a text that starts with ! or holds a # needs quotes"
+    if re.match(r'"[C-Z]:\\[a-z]{2}', start):  # in "C:\temp\new", \t and \n would press Tab and Enter
+        return "a path with backslashes needs single quotes"
+    return ""
+
+
 def _plain(node: yaml.Node, key: str, seen: set[int]) -> Any:
     """Every scalar stays text, so that 00123 and `no` are what they look like."""
     place = f"line {node.start_mark.line + 1}"
     if isinstance(node, yaml.ScalarNode):
-        return node.value
+        if problem := lost_to_yaml(node):
+            raise ValueError(f"{place}: {problem}")
+        return node.value.lower() if key == "action" else node.value
     if id(node) in seen:
         raise ValueError(f"{place}: a list or mapping cannot be repeated with an alias")
     seen.add(id(node))
     if isinstance(node, yaml.SequenceNode):
-        items = [_plain(item, "", seen) for item in node.value]
+        items = [_plain(item, "then" * (key == "then"), seen) for item in node.value]
         is_point = key in ("target", "to") and all(re.fullmatch(r"\d{1,6}", str(item)) for item in items)
         return list(map(int, items)) if is_point else items
     fields: dict[str, Any] = {}

@@ -85,7 +85,8 @@ class Lookout:
             is_button = (
                 button.role == "button" and not button.states and not any(v in skeleton(button.text) for v in own)
             )
-            if is_answer(button.text) or (is_button and usual and not moved):
+            is_listed = _word(button) in known or now[_word(button)] > 1  # a list that grows repeats its words
+            if is_answer(button.text) or (is_button and usual and not moved and not is_listed):
                 near = [e for e in new if e is not button and e.box.distance(button.box) <= _REACH]
                 if any(not any(fuzz.ratio(v, skeleton(e.text)) >= _MISREAD for v in own) for e in near):
                     return Intruder((*sorted(near, key=lambda element: -len(element.text)), button))

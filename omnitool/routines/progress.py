@@ -11,9 +11,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
 
 from omnitool.errors import InputError, StorageError
 from omnitool.routines.outcome import RowResult
@@ -21,6 +22,7 @@ from omnitool.routines.rows import Row
 from omnitool.runs.recovery import end_with_whole_line
 
 FORMAT_VERSION = 1
+_ENTRY = TypeAdapter(tuple[int, Literal["claimed", "committing", "ended"], int, dict[str, str]])
 _CUT_OFF = "check this: it was cut off around its commit, so it may or may not have been entered"
 _CHANGED = "check this: row {line} was entered with {name} {old!r}, which has since become {new!r}"
 
@@ -120,13 +122,15 @@ class Progress:
         for number, line in enumerate(self.path.read_bytes().splitlines() if self.path else [], 1):
             try:
                 if "id" not in (entry := json.loads(line)):
+                    if "version" not in entry:  # a row's entry that has lost its id
+                        raise KeyError
                     self.notes |= entry
                     continue
                 known = entries[entry["id"]]
                 known |= entry | {"result": RowResult(**entry["result"]) if entry["state"] == "ended" else None}
                 self.untidy = not known["result"] or known["result"].status != "done" or bool(known["result"].detail)
-                known["values"], known["line"] = dict(known["values"]), int(known["line"])
-            except (ValueError, KeyError, TypeError):
+                _ENTRY.validate_python((known["id"], known["state"], known["line"], known["values"]), strict=True)
+            except (ValueError, KeyError, TypeError, RecursionError):
                 raise InputError(f"Line {number} of {self.path} is damaged, so it is not known what is done.") from None
         if self.notes.get("version", FORMAT_VERSION) != FORMAT_VERSION:
             raise InputError(f"{self.path} was written by a newer omnitool.")

@@ -77,7 +77,7 @@ def _decoded(path: Path, data: bytes, encoding: str | None) -> tuple[str, tuple[
         text = data.decode("cp1252", "replace")  # what Excel writes in the West
         if stated or "\ufffd" in text or _OTHER_ENCODING.search(text):
             text = "\0"
-        word = re.search(r"\w*[^\x00-\x7f]\w*", text)
+        word = re.search(r"\w{0,20}[^\x00-\x7f]\w{0,20}", text)
         notices = (f"{path.name} is read as Windows-1252. If {word and word[0]!r} is wrong, give --encoding.",)
     if "\0" in text:
         raise InputError(f"{path} is not {stated or 'UTF-8'} text. Save it as CSV UTF-8, or give its --encoding.")

@@ -88,7 +88,7 @@ class Vigil:
         await row.commit(True)  # nobody knows what the agent will do
         repair = await self._mender.mend(move, row.values, problem, intruder)
         row.result.repairs.append(str(repair))
-        row.result.model_calls += repair.run.totals.calls
+        row.result.model_calls += max(repair.run.totals.calls, 1)  # one that failed is not in the totals
         row.typist.has_focus, self._stage.lookout.expects_news = False, not intruder
         row.typist.untidy |= repair.typed
         screen = (await self._stage.look()).screen
