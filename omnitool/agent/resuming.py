@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from omnitool.actions import AskUser, Type
+from omnitool.actions import Action, AskUser, Type
 from omnitool.desktop.changes import changed_regions
 from omnitool.errors import InputError
 from omnitool.executor.executor import Executor
@@ -21,8 +21,7 @@ async def pick_up(run: Run, executor: Executor) -> None:
     if not executor.oversight.dry_run:
         await reclaim_pointer(executor.desktop, next((e.point for _, e in reversed(tried) if e.point), None))
     masker, view = executor.eyes.masker, executor.eyes.view
-    was_told_one = any(isinstance(action, AskUser) and action.secret for action, _ in tried)
-    if not run.steps or not (masker.needed or was_told_one):
+    if not run.steps or not (masker.needed or any(_involves_a_secret(action) for action, _ in tried)):
         return
     await view.still()
     step = run.steps[-1]
@@ -32,9 +31,18 @@ async def pick_up(run: Run, executor: Executor) -> None:
     masker.recall(last, view.pixels)
     for action, effect in step.tried:
         # Cut off while it was typed, so that no picture has it painted over.
-        if isinstance(action, Type) and PLACEHOLDER.search(action.text) and effect.before and not effect.after:
+        if _types_a_secret(action) and effect.before and not effect.after:
             place = Box.from_fractions(effect.target["bbox"], Box.of(last)) if effect.target else None
             masker.learn(EARLIER, view.pixels, changed_regions(last, view.pixels), place)
+
+
+def _involves_a_secret(action: Action) -> bool:
+    """One that a person gave as an answer, or typed in a take-over, is not among the settings."""
+    return action.secret if isinstance(action, AskUser) else _types_a_secret(action)
+
+
+def _types_a_secret(action: Action) -> bool:
+    return isinstance(action, Type) and bool(PLACEHOLDER.search(action.text))
 
 
 def _picture(run: Run, name: str) -> Pixels | None:

@@ -1,11 +1,11 @@
 """What came of a stroke, read from the screen with no model."""
 
-import json
 import re
 import unicodedata
 from collections import Counter
 
 from omnitool.desktop.changes import is_window_sized
+from omnitool.errors import quoted
 from omnitool.executor.labels import plain, skeleton
 from omnitool.runs.step import Echo
 from omnitool.screen import Box, Element, Screen
@@ -137,5 +137,5 @@ def _touched(screen: Screen, changed: list[Box]) -> list[Element]:
 
 
 def _listed(texts: list[str]) -> str:
-    quoted = (json.dumps(text if len(text) <= 60 else text[:60] + "…", ensure_ascii=False) for text in texts[:_LISTED])
-    return ", ".join(quoted) + f" and {len(texts) - _LISTED} more" * (len(texts) > _LISTED)
+    shown = (quoted(text if len(text) <= 60 else text[:60] + "…") for text in texts[:_LISTED])
+    return ", ".join(shown) + f" and {len(texts) - _LISTED} more" * (len(texts) > _LISTED)

@@ -15,7 +15,7 @@ from omnitool.executor.secrets import PLACEHOLDER, Secret, Secrets
 from omnitool.screen import VALUE_ROLES, Box, Element, Pixels, Screen
 
 EARLIER = Secret("EARLIER", "")
-"""Stands for a secret that was typed before the run was resumed."""
+"""Stands for a secret that was typed in an earlier run, or before this one was resumed."""
 _PAINT = (61, 58, 67)  # no theme's own grey, so that it can be found again
 _SURROUNDINGS = 160, 48
 _CHANGED_INK = 0.5
@@ -25,6 +25,7 @@ _PIECE = 4
 _SAME_LOOK = 0.9
 _LINE_HEIGHT = 64
 _ROW_REACH = 16
+_INHERITED = 8  # each look costs a search of every screen
 
 
 class Masker:
@@ -53,6 +54,10 @@ class Masker:
             box = Box.sized(left, top, width, height)
             if min(width, height) > 6 and area > 0.8 * box.area and (now := _found_again(box, masked, pixels)):
                 self._remember(EARLIER, now.grown(-2).crop(pixels))
+
+    def inherit(self, other: "Masker") -> None:
+        """Go on painting over what an earlier run on the same screen has typed."""
+        self._looks += [(EARLIER, look) for _, look in other._looks[-_INHERITED:]]
 
     def _remember(self, secret: Secret, picture: Pixels) -> None:
         look = _grey(picture)
