@@ -58,9 +58,8 @@ def running_box(data_home):
 @pytest.fixture
 async def box(running_box, data_home, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(data_home))
-    async with running_box.open() as desktop, asyncio.timeout(30):
-        while not await desktop.guest.alive():
-            await asyncio.sleep(0.05)
+    async with running_box.open() as desktop:
+        assert await desktop.guest.comes_alive(30)
     return running_box
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from omnitool.desktop.view import Frame
-from omnitool.errors import InputError, StorageError
+from omnitool.errors import InputError
 from omnitool.executor.eyes import Sight
+from omnitool.files import writing
 from omnitool.images import decode_image, encode_png
 from omnitool.screen import Screen
 
@@ -20,14 +21,12 @@ def _folder(desktop: str) -> Path:
 def save(desktop: str, screen: Screen) -> tuple[Path, Path]:
     """Returns the paths of the screenshot and of the marked one."""
     folder = _folder(desktop)
-    try:
+    with writing(folder):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         (folder / "elements.json").unlink(missing_ok=True)  # written last, so that it never belongs to another picture
         (folder / "screen.png").write_bytes(encode_png(screen.pixels))
         (folder / "marked.png").write_bytes(encode_png(screen.marked))
         (folder / "elements.json").write_text(json.dumps(screen.to_wire()))
-    except OSError as error:
-        raise StorageError(f"Cannot write to {folder}: {error.strerror}") from None
     return folder / "screen.png", folder / "marked.png"
 
 

@@ -18,8 +18,9 @@ from omnitool.datasets.privacy import Veil, typed_passwords
 from omnitool.datasets.recorded import LeftOut
 from omnitool.datasets.shelf import Shelf
 from omnitool.datasets.splits import family, held_out
-from omnitool.errors import InputError, StorageError
+from omnitool.errors import InputError
 from omnitool.executor.secrets import Secret
+from omnitool.files import writing
 from omnitool.runs.reader import read_run
 from omnitool.runs.stats import run_folders
 from omnitool.runs.step import Outcome, Run, Step
@@ -74,7 +75,7 @@ def export(
 ) -> Report:
     """The output appears whole or not at all. `parse` is called only for pictures without recorded elements."""
     output = output.resolve()
-    try:
+    with writing(output):
         if output.exists() and (not output.is_dir() or any(output.iterdir())):
             raise InputError(f"{output} exists and is not an empty folder. Name another, or remove it.")
         folders = find_runs(paths)
@@ -85,8 +86,6 @@ def export(
             if output.exists():
                 output.rmdir()
             shelf.folder.rename(output)
-    except OSError as error:
-        raise StorageError(f"Cannot write {output}: {error.strerror}") from None
     return report
 
 

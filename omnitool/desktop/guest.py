@@ -4,7 +4,7 @@ import asyncio
 import base64
 import json
 from collections.abc import Awaitable, Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from typing import Annotated, Any, Literal, Self, TypeVar
 from urllib.parse import urlsplit
@@ -88,6 +88,15 @@ class Guest:
         except (DesktopError, Surprise):
             return False
         return True
+
+    async def comes_alive(self, seconds: float) -> bool:
+        """It starts later than its desktop."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not await self.alive():
+                    await asyncio.sleep(0.05)
+                return True
+        return False
 
     async def about(self) -> About:
         return await self._ask("about", _ABOUT)

@@ -9,3 +9,7 @@ class Finding:
     ok: bool | None
     """None if it was not checked."""
     detail: str
+
+
+def skipped(why: str, *names: str) -> list[Finding]:
+    return [Finding(name, None, why) for name in names]

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
 
@@ -61,12 +60,8 @@ class Extras:
         return Told()
 
     async def require(self, action: Open | Switch) -> Guest:
-        if self._guest:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_STARTING_S):  # a sandbox does not wait for its helper
-                    while not await self._guest.alive():
-                        await asyncio.sleep(_POLL_S)
-                    return self._guest
+        if self._guest and await self._guest.comes_alive(_STARTING_S):
+            return self._guest
         self.about = None
         raise Surprise(f"{action.action} needs the guest helper, and none answers; use the desktop's menus or taskbar")
 

@@ -52,13 +52,13 @@ def make_executor(
 
 async def _run_here(settings: Settings, source: str, seconds: float) -> Finished:
     from omnibox.guest import execution
+    from omnitool.desktop.local import x_variable
 
     secrets = {option.partition("=")[0].strip() for option in settings.secret}
     environment = {
         k: v for k, v in os.environ.items() if k not in secrets and not any(w in k.upper() for w in _PRIVATE)
     }
-    if display := settings.desktop.partition(":")[2]:
-        environment["DISPLAY"] = display if ":" in display else f":{display}"
+    environment |= x_variable(settings.desktop.partition(":")[2])
     abandoned = threading.Event()
     try:
         ran = await asyncio.to_thread(execution.run, source, seconds, Path.home(), environment, abandoned.is_set)

@@ -14,7 +14,7 @@ from omnitool.desktop.local.station import Station
 from omnitool.desktop.local.worker import Worker
 from omnitool.errors import DesktopError, InputError
 
-__all__ = ["LocalDesktop", "open_local"]
+__all__ = ["LocalDesktop", "open_local", "x_variable"]
 
 
 @asynccontextmanager
@@ -32,6 +32,11 @@ async def open_local(display: str | None) -> AsyncIterator[LocalDesktop]:
             await worker.finish(station.close)
 
 
+def x_variable(display: str) -> dict[str, str]:
+    """For a program that is to run on the display of `local:DISPLAY`. Empty if none is named."""
+    return {"DISPLAY": display if ":" in display else f":{display}"} if display else {}
+
+
 def _x_display(display: str | None) -> str | None:
     if sys.platform in ("win32", "darwin"):
         if display:
@@ -40,7 +45,7 @@ def _x_display(display: str | None) -> str | None:
     if display:
         if not re.fullmatch(r"([\w.-]*:)?\d{1,4}(\.\d+)?", display, re.ASCII):
             raise InputError(f"{display!r} is not an X display. Write it as in --desktop local:1")
-        return display if ":" in display else f":{display}"
+        return x_variable(display)["DISPLAY"]
     if os.environ.get("WAYLAND_DISPLAY") or os.environ.get("XDG_SESSION_TYPE") == "wayland":
         raise DesktopError(NO_WAYLAND)
     if not os.environ.get("DISPLAY"):
