@@ -119,7 +119,7 @@ def _yaml(value: Any, flow: bool | None = True) -> str:
 
 def lost_to_yaml(node: yaml.ScalarNode) -> str:
     """Why a text would not be what its author wrote, or nothing."""
-    start, rest = ((mark.buffer or "")[mark.pointer : mark.pointer + 8] for mark in (node.start_mark, node.end_mark))
+    start, rest = ((mark.buffer or "")[(at := mark.pointer or 0) : at + 8] for mark in (node.start_mark, node.end_mark))
     if re.match(r"![^!]", start) or (not node.style and re.match(r" +#\d", rest)):
         return "a text that starts with ! or holds a # needs quotes"
     if re.match(r'"[C-Z]:\\[a-z]{2}', start):  # in "C:\temp\new", \t and \n would press Tab and Enter
