@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from omniparserserver.admission import MAX_REQUESTS
-from omnitool.errors import InputError
+from omnitool.errors import InputError, how_to_add
 
 NAME = "omniparser"
 
@@ -76,7 +76,7 @@ def main() -> None:
 
         ray.init(options.ray, logging_level=logging.ERROR, log_to_driver=False)
     except ImportError:
-        flags.exit(2, "Error: This needs Ray: pip install 'omnitool[ray]'\n")
+        flags.exit(2, f"Error: This needs Ray. {how_to_add('ray')}\n")
     except (OSError, ValueError) as error:
         flags.exit(4, f"Error: Cannot join the Ray cluster at {options.ray}: {error}\n")
     if options.remove:

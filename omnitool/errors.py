@@ -71,6 +71,11 @@ def quoted(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def how_to_add(extra: str) -> str:
+    """By the project's path and never by its name, under which a package index may hold something else."""
+    return f"In omnitool's folder, run `scripts/install {extra}` (your own environment: `pip install -e '.[{extra}]'`)."
+
+
 def explain(error: "ValidationError") -> str:
     """The first few problems that pydantic found, each with its place."""
     problems = []

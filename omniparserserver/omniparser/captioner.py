@@ -10,7 +10,7 @@ import numpy as np
 
 from omniparserserver.omniparser.florence_layout import native_config, native_weights
 from omniparserserver.omniparser.loading import reading, require, require_device, require_file
-from omnitool.errors import InputError
+from omnitool.errors import InputError, how_to_add
 from omnitool.screen import Pixels
 
 SIDE = 64
@@ -69,9 +69,7 @@ def load_florence(folder: Path, device: str) -> Any:
     """The model in the folder, in either layout, as float32."""
     torch, transformers, safetensors = require("torch"), require("transformers"), require("safetensors.torch")
     if not hasattr(transformers, "Florence2Config"):
-        raise InputError(
-            "This transformers has no Florence-2. In omnitool's folder, run `pip install '.[omniparser]'`."
-        )
+        raise InputError(f"This transformers has no Florence-2. {how_to_add('omniparser')}")
     with reading(folder / "config.json"):
         config = transformers.Florence2Config(**native_config(json.loads((folder / "config.json").read_bytes())))
         with torch.device("meta"):  # no memory for random weights that would be replaced

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from omnitool.errors import InputError
+from omnitool.errors import InputError, how_to_add
 
 DOWNLOAD = "`python -m omniparserserver.omniparser download`"
 
@@ -15,9 +15,7 @@ def require(module: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise InputError(
-            f"OmniParser's weights need {module} ({error}). In omnitool's folder, run `pip install '.[omniparser]'`."
-        ) from None
+        raise InputError(f"OmniParser's weights need {module} ({error}). {how_to_add('omniparser')}") from None
 
 
 def require_file(path: Path) -> None:

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
-from omnitool.errors import DesktopError, InputError, Stopped
+from omnitool.errors import DesktopError, InputError, Stopped, how_to_add
 from omnitool.fleet.desktops import desktop_names
 from omnitool.fleet.parts import Ask, Do, Driver, Halt, Seat, Worker, WorkerLost
 from omnitool.settings import Settings
@@ -32,7 +32,7 @@ class Fleet:
     def of(cls, settings: Settings, desktops: str | int | None = None, ray: str | None = None) -> Self:
         """From the values of --desktops and --ray."""
         if ray is not None and not find_spec("ray"):
-            raise InputError("--ray needs Ray, on every machine: pip install 'omnitool[ray]'")
+            raise InputError(f"--ray needs Ray, on every machine. {how_to_add('ray')}")
         return cls(settings, desktop_names(settings, desktops), ray)
 
     async def run(self, worker: Worker, jobs: Iterable[Any], driver: Driver) -> None:

@@ -12,7 +12,7 @@ from omnitool.desktop.local.desktop import LocalDesktop
 from omnitool.desktop.local.hands import NO_WAYLAND, Hands
 from omnitool.desktop.local.station import Station
 from omnitool.desktop.local.worker import Worker
-from omnitool.errors import DesktopError, InputError
+from omnitool.errors import DesktopError, InputError, how_to_add
 
 __all__ = ["LocalDesktop", "open_local", "x_variable"]
 
@@ -57,8 +57,7 @@ def _hands_for(display: str | None) -> Callable[[], Hands]:
     for library in ("mss", "Xlib" if display else "pynput"):
         if not find_spec(library):
             raise DesktopError(
-                f"--desktop local needs the `local` extra, and {library} is missing. "
-                "In the project's folder, run: pip install -e '.[local]'"
+                f"--desktop local needs the `local` extra, and {library} is missing. {how_to_add('local')}"
             )
     if sys.platform == "win32":
         from omnitool.desktop.local.windows import WindowsHands
