@@ -27,13 +27,44 @@ MAX_BATCH = 100
 MAX_CELLS = 500
 
 
+class _Written(float):
+    """A number that keeps its spelling, so that {"text": 19.90} types 19.90."""
+
+    def __init__(self, spelling: str) -> None:
+        self._spelling = spelling
+
+    def __str__(self) -> str:
+        return str(self._spelling)
+
+
+def _unambiguous(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if twice := [name for name, value in pairs if value is not fields[name] and value != fields[name]]:
+        raise ValueError(f"the key {twice[0][:40]!r} has two values")
+    return fields
+
+
+def read_json(text: str, strict: bool = True) -> Any:
+    """JSON that holds actions. Raises ValueError, also for what could be misread or could not be saved."""
+    try:
+        value = json.loads(text, strict=strict, parse_float=_Written, object_pairs_hook=_unambiguous)
+        json.dumps(value, ensure_ascii=False).encode()  # half of a surrogate pair
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    return value
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
 def _target(value: Any) -> int | str | Point:
     match value:
         case int() if not isinstance(value, bool) and value >= 0:
             return value
         case str() if value.strip():
             return value
-        case [int() | float() as x, int() | float() as y] if x % 1 == y % 1 == 0:
+        case [x, y] if is_number(x) and is_number(y) and x % 1 == y % 1 == 0:
             return int(x), int(y)
     raise ValueError("a target is a mark's number, a label, or [x, y] in whole pixels")
 
@@ -280,8 +311,8 @@ def parse_actions(*texts: str) -> list[Action]:
     items = []
     for text in texts:
         try:
-            value = json.loads(text)
-        except (ValueError, RecursionError) as error:
+            value = read_json(text)
+        except ValueError as error:
             example = '{"action": "click", "target": "OK"}'
             raise InputError(f"{text[:60]!r} is not JSON ({error}). An action looks like {example}") from None
         items += value if isinstance(value, list) else [value]

@@ -61,7 +61,7 @@ def end_with_whole_line(path: Path) -> None:
             try:
                 json.loads(rest)
                 file.write(b"\n")
-            except ValueError:
+            except (ValueError, RecursionError):
                 file.truncate(len(whole + newline))
 
 

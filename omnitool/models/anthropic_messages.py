@@ -82,6 +82,8 @@ class AnthropicMessages(Adapter):
         if "format" in extras:
             config["format"] = {"type": "json_schema", "schema": extras["format"]}
         optional = {"output_config": config, "thinking": extras.get("thinking")}
+        if self.endpoint.preset.wire == "bedrock" and (version := self.endpoint.family.bedrock_version):
+            optional["extra_body"] = {"anthropic_version": version}
         api = self._client.beta.messages if "betas" in request else self._client.messages
         given = {name: value for name, value in optional.items() if value}
         raw = await api.with_raw_response.create(model=self.endpoint.name, max_tokens=_MAX_TOKENS, **request, **given)

@@ -21,6 +21,8 @@ _PLACE = re.compile(
     re.IGNORECASE,
 )
 _ABSENT = re.compile(r"\b(none|null|not (visible|found|present))\b|^\W*\[\s*\]\W*$", re.IGNORECASE)
+_DENIAL = re.compile(r"^none\b|(\bnot|n't) (be )?(visible|found|present|find|see|locate)\b|cannot", re.IGNORECASE)
+"""A point beside these words is a guess."""
 _SAME_PLACE = 0.012
 """Of the screen's diagonal: 26 pixels at 1080p."""
 
@@ -41,9 +43,11 @@ def read_place(text: str) -> tuple[float, float] | None:
         places = [places[0] + places[1]]
     if not places and _ABSENT.search(text):
         return None
-    if len(places) != 1 or len(places[0]) not in (2, 4):
+    if len(places) != 1 or len(places[0]) not in (2, 4) or _DENIAL.search(re.sub(r'"[^"]*"', "", text)):
         raise UnusableReply("it has to hold one point, or the word none")
     (place,) = places
+    if place[0] > place[-2] or place[1] > place[-1]:  # two guesses, or a corner and a size
+        raise UnusableReply("it has to hold one point")
     return (place[0] + place[-2]) / 2, (place[1] + place[-1]) / 2
 
 

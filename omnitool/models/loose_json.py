@@ -1,12 +1,14 @@
 """JSON as models write it. Wrapping and trailing commas are forgiven; what was cut off is never completed."""
 
-import json
 import re
 from typing import Any
 
+from omnitool.actions import read_json
 from omnitool.models.base import UnusableReply
 
-_STRING_OR_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*[}\]])', re.DOTALL)
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
+_STRING_OR_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])", re.DOTALL)
+_STRING_OR_BRACE = re.compile(rf"{_STRING}|[{{}}]", re.DOTALL)
 _OBJECT_START = re.compile(r'\{\s*"')
 
 
@@ -18,14 +20,21 @@ def without_thinking(text: str) -> str:
 
 
 def json_objects(text: str) -> list[dict[str, Any]]:
-    objects, text = [], without_thinking(text)
-    while start := _OBJECT_START.search(text):
-        text = _STRING_OR_TRAILING_COMMA.sub(lambda match: match[1] or "", text[start.start() :])
+    objects, text, end = [], without_thinking(text), 0
+    while start := _OBJECT_START.search(text, end):
+        end = _end_of_object(text, start.start())
+        source = _STRING_OR_TRAILING_COMMA.sub(lambda match: match[1] or "", text[start.start() : end])
         try:
-            value, end = json.JSONDecoder(strict=False).raw_decode(text)
-            json.dumps(value, ensure_ascii=False).encode()  # half of a surrogate pair could not be saved
-        except (ValueError, RecursionError) as error:
+            objects.append(read_json(source, strict=False))
+        except ValueError as error:
             raise UnusableReply(f"its JSON is broken or cut off ({error})") from None
-        objects.append(value)
-        text = text[end:]
     return objects
+
+
+def _end_of_object(text: str, start: int) -> int:
+    depth = 0
+    for token in _STRING_OR_BRACE.finditer(text, start):
+        depth += (token[0] == "{") - (token[0] == "}")
+        if not depth:
+            return token.end()
+    return len(text)

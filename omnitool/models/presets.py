@@ -102,6 +102,11 @@ class Family:
     computer_tool: str = ""
     takes_temperature: bool = True
 
+    @property
+    def bedrock_version(self) -> str:
+        """Bedrock serves Claude before 4.7 only under an API version that the SDK no longer sends."""
+        return "bedrock-2023-05-31" if self.limits is _OLDER_CLAUDE else ""
+
 
 _OLDER_CLAUDE = Limits(1568, 28, 1568, 900_000, images=20)
 _CLAUDE = Limits(2576, 28, 4784, 900_000, images=20)  # a request with more may only hold small ones

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from omnitool.actions import is_number
 from omnitool.models.base import UnusableReply
 from omnitool.models.pictures import Size
 from omnitool.screen import Box, Point
@@ -67,7 +68,7 @@ class Space:
         return pair[::-1] if self.name == "1000-yx" else pair
 
     def _on_screen(self, pair: Any, edge_counts: bool) -> Point:
-        if not isinstance(pair, list | tuple) or len(pair) != 2 or any(type(n) not in (int, float) for n in pair):
+        if not isinstance(pair, list | tuple) or len(pair) != 2 or not all(map(is_number, pair)):
             raise UnusableReply(f"a point is two numbers: {self}")
         (x, y), (width, height) = self._ordered(pair), self._extent
         if not (0 <= x <= width and 0 <= y <= height) or (not edge_counts and (x == width or y == height)):

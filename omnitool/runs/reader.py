@@ -42,7 +42,9 @@ def naming_damage(folder: Path) -> Iterator[None]:
         yield
     except ValidationError as error:
         raise InputError(f"The run in {folder} is damaged: {explain(error)}") from None
-    except (ValueError, AttributeError, TypeError) as error:
+    except KeyError as error:
+        raise InputError(f"The run in {folder} is damaged: {error} is missing") from None
+    except (ValueError, AttributeError, TypeError, OverflowError, RecursionError) as error:
         raise InputError(f"The run in {folder} is damaged: {error}") from None
 
 
@@ -58,7 +60,7 @@ def _text(path: Path) -> str:
 def _plan(text: str) -> list[str]:
     try:
         return [str(step) for step in json.loads(text).values()]
-    except (ValueError, AttributeError):  # OmniTool saves whatever the model wrote
+    except (ValueError, AttributeError, RecursionError):  # OmniTool saves whatever the model wrote
         return [line.strip() for line in text.splitlines() if any(map(str.isalpha, line))]
 
 

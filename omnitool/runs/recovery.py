@@ -1,6 +1,8 @@
 """Works out from the journal what became of a step that was cut off."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from omnitool.errors import InputError
 from omnitool.files import end_with_whole_line as end_with_whole_line
 from omnitool.runs.step import Effect, Run, Step
 
+_JOURNAL = "journal.jsonl"
 PENDING = ".step.json"
 """The step whose actions are being sent."""
 UNKNOWN = "RESULT UNKNOWN: the run was cut off here, so it may or may not have arrived; see what the screen shows"
@@ -20,11 +23,17 @@ def unfinished_step(run: Run) -> Step | None:
     try:
         step = Step.model_validate_json((run.folder / PENDING).read_bytes())
     except (FileNotFoundError, ValidationError):  # after a power cut it can be empty
-        return _step_from_intents(run)
+        with _trusting_journal(run.folder):
+            return _step_from_intents(run)
     return step if step.number == len(run.steps) + 1 else None
 
 
 def recover_effects(folder: Path, step: Step) -> list[Effect]:
+    with _trusting_journal(folder):
+        return _effects(folder, step)
+
+
+def _effects(folder: Path, step: Step) -> list[Effect]:
     effects: dict[int, Effect] = {}
     for entry in _entries(folder, step.number):
         if entry["index"] >= len(step.actions):  # it was stopped before it was sent
@@ -49,9 +58,14 @@ def _step_from_intents(run: Run) -> Step | None:
 
 
 def _entries(folder: Path, number: int) -> list[dict[str, Any]]:
-    path = folder / "journal.jsonl"
+    entries = [json.loads(line) for line in (folder / _JOURNAL).read_bytes().splitlines() if line.strip()]
+    return [entry for entry in entries if entry["step"] == number and entry["event"] in ("intent", "effect")]
+
+
+@contextmanager
+def _trusting_journal(folder: Path) -> Iterator[None]:
     try:
-        entries = [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
-        return [entry for entry in entries if entry["step"] == number and entry["event"] in ("intent", "effect")]
-    except (OSError, ValueError, LookupError, TypeError):
-        raise InputError(f"{path} is missing or damaged, so it is not known which actions were sent.") from None
+        yield
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        problem = "is missing or damaged, so it is not known which actions were sent"
+        raise InputError(f"{folder / _JOURNAL} {problem}.") from None

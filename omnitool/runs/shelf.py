@@ -134,6 +134,6 @@ def _whole_lines(path: Path, *_stamp: int) -> list[bytes]:
         lines = [line for line in file if not line.isspace()]
     try:
         _fields(lines[-1])
-    except (ValueError, IndexError):  # cut off by a kill or a full disk
+    except (ValueError, IndexError, RecursionError):  # cut off by a kill or a full disk
         return lines[:-1]
     return lines

@@ -31,7 +31,7 @@ def overlay(lower: Mapping[str, Any], higher: Mapping[str, Any]) -> dict[str, An
     merged = dict(lower)
     for name, measure, tied in _TIES:
         if lower.get(name) and higher.get(name) and measure(str(lower[name])) != measure(str(higher[name])):
-            if name == "ground_model" and measure is provider_of and ":" not in lower[name] + higher[name]:
+            if name == "ground_model" and measure is provider_of and ":" not in f"{lower[name]}{higher[name]}":
                 continue  # bare names are models on the same server
             merged |= dict.fromkeys(tied)
     return merged | dict(higher)

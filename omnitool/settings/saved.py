@@ -21,16 +21,18 @@ def path_of(kind: str) -> Path:
 def read(kind: str) -> dict[str, Any]:
     path = path_of(kind)
     try:
-        stored = json.loads(path.read_bytes().strip(b"\r\n ") or b"{}")
+        stored = json.loads(path.read_bytes().rstrip(b"\r\n ") or b"{}")
         if stored.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
             raise InputError(f"{path} was written by a newer omnitool (format {stored['format_version']}).")
         if stored.keys() - {"format_version", kind}:
             raise InputError(f'{path} is damaged: its entries belong under "{kind}".')
-        return dict(stored.get(kind, {}))
+        return {name: value for name, value in stored.get(kind, {}).items() if value is not None}
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}") from None
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path} is damaged: line {error.lineno} is not JSON. Mend it or delete it.") from None
     except (ValueError, AttributeError, TypeError, RecursionError):  # not quoted, since it may hold keys
         raise InputError(f"{path} is damaged. Mend it or delete it.") from None
 

@@ -22,7 +22,7 @@ from omnitool.runs.step import Step
 from omnitool.screen import Pixels
 
 MOST_PICTURES = 16
-_LAST_WORD = re.compile(r"\W*(done|failed)\W*?[:.!]\W*(.*)", re.IGNORECASE | re.DOTALL)
+_LAST_WORD = re.compile(r"\W*(done|failed)\W*?[:.!][\s*.!]*(.*)", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass
@@ -108,6 +108,7 @@ class NativeDecider(ABC):
         if output.cut_off:
             raise UnusableReply(CUT_OFF)
         try:
+            json.dumps(output.items, ensure_ascii=False).encode()  # half of a surrogate pair could not be saved
             calls, words = self._read(output, pointer)
         except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
             raise UnusableReply(f"a tool call lacks a field, or has one of the wrong kind ({error})") from None

@@ -10,7 +10,9 @@ from omnitool.executor.risk.vocabulary import asks, has_cue, in_label, is_cue
 from omnitool.screen import Box, Element
 
 _SMALLEST_WINDOW = (200, 90)
-_PROMPT = re.compile(r"(?:PS )?[A-Z]:\\[^>]*>|\S+@\S+ ?\S*\s?[$#%]|(?:ba)?sh-[\d.]+[$#]|\$(?= [a-z])|\w*sql\w*>")
+_PROMPT = re.compile(
+    r"(?:PS )?[A-Z]:\\[^>]*>|(?>\S{1,200}?@)\S+(?: \S*)?\s?[$#%]|(?:ba)?sh-[\d.]+[$#]|\$(?= [a-z])|(?>\w{0,40}?sql)\w*>"
+)
 _FILE_NAME = re.compile(r"[\w ()-]+\.[a-z]\w{1,3}")
 
 

@@ -44,6 +44,7 @@ _PHRASES = (
     (r"^(sed)\b.* -i", OVERWRITES),
     (r"^python\S* -c .*\b(rmtree|remove|unlink)\(", DELETES),
 )
+_DEEPEST = 10
 _WRAPPER = re.compile(
     r"""^(?:\w+=\S*|env|nohup|time|command|exec|then|do|busybox|xargs(?: -\S+)*|(?:ba|z)?sh -\w*c"""
     r"""|cmd(?:\.exe)? /[ck]|(?:powershell|pwsh)(?:\.exe)?(?: -\w+)*)\s+["']?"""
@@ -69,14 +70,14 @@ def in_command(line: str, surely_a_command: bool = False) -> list[Hazard]:
     return hazards
 
 
-def _in_part(part: str, sure: bool) -> list[tuple[str, str]]:
+def _in_part(part: str, sure: bool, depth: int = 0) -> list[tuple[str, str]]:
     while wrapper := _WRAPPER.match(part):
         part = part[wrapper.end() :]
     first, _, rest = part.partition(" ")
     program = re.sub(r"^.*[/\\]|\.(exe|com)$|(?<=^mkfs)\..*", "", first.strip("\"'"))
     found = [(match[1], harm) for pattern, harm in _PHRASES if (match := re.search(pattern, f"{program} {rest}"))]
-    if program in ("sudo", "doas"):
-        found += _in_part(re.sub(r"^(-\S+ )+", "", rest), True)
+    if program in ("sudo", "doas") and depth < _DEEPEST:
+        found += _in_part(re.sub(r"^(-\S+ )+", "", rest), True, depth + 1)
     stands_alone = not rest and first in ("reboot", "shutdown", "halt")
     looks_like_one = stands_alone or (_ARGUMENT.search(rest) and len(rest.split()) <= 5 and _ARGUMENT.match(rest))
     if program in _HARM_OF and (sure or program not in _ALSO_WORDS or looks_like_one):

@@ -13,11 +13,13 @@ from omnitool.executor.risk.spelling import any_of, fold, is_unspaced, length_in
 SPENDS, SENDS, PUBLISHES = "spends money", "sends something", "publishes something"
 DELETES, OVERWRITES, DISCARDS = "deletes something", "overwrites something", "discards work"
 INSTALLS, SHUTS_DOWN, GRANTS = "changes what is installed", "shuts something down", "grants a right"
-_SHORTCUT = re.compile(r"\s*[(（]&?\w[)）]|\s+(ctrl|strg|shift|umschalt|alt)\s*\+.*|(?<=\w)\s+(del|entf|F\d+)$", re.I)
+_SHORTCUT = re.compile(
+    r"(?<!\s)(\s*[(（]&?\w[)）]|\s+(ctrl|strg|shift|umschalt|alt)\s*\+.*)|(?<=\w)\s+(del|entf|F\d+)$", re.I
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 _MONEY = re.compile(r"[$€£¥]|USD|EUR")
 _DOCUMENT_NAME = re.compile(r"(?<=changes to ).*?(?= before |[?]|$)|save as$", re.I)
-_QUOTED = re.compile(r"""["“„«「][^"“”„«»]{1,80}["”“»」]|(?<!\w)['‘][^'’]{1,80}['’](?!\w)|\S+\.[a-z]\w{1,3}\b""")
+_QUOTED = re.compile(r"""["“„«「][^"“”„«»]{1,80}["”“»」]|(?<!\w)['‘][^'’]{1,80}['’](?!\w)|(?<!\S)\S+\.[a-z]\w{1,3}\b""")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,73 @@
+"""Damaged and odd input ends in a clear error, and never in a wrong action."""
+
+import json
+from random import Random
+
+import pytest
+
+from omnitool.actions import parse_actions
+from omnitool.agent.reply import read_reply
+from omnitool.errors import InputError
+from omnitool.executor.risk.shell import in_command
+from omnitool.models.base import UnusableReply
+from omnitool.models.locating import read_place
+from omnitool.models.space import Space
+from tests.support import fuzzing
+from tests.support.providers import Session
+
+
+@pytest.mark.parametrize("reader", [r for r in fuzzing.READERS if r not in (fuzzing.run_folders, fuzzing.row_records)])
+def test_a_sample_of_damage(reader, tmp_path):
+    for seed in range(12):
+        assert not list(fuzzing.faults(reader, Random(seed), tmp_path)), seed
+
+
+@pytest.mark.parametrize("number", ["19.90", "1e3", "12345678901234567890.5", "42"])
+def test_a_number_given_as_text_is_typed_as_written(number):
+    action = f'{{"action": "type", "text": {number}}}'
+    assert parse_actions(action)[0].text == read_reply(f'{{"actions": [{action}]}}').actions[0].text == number
+
+
+def test_other_numbers_stay_numbers():
+    actions = '{"action": "click", "target": [0.50, 0.25]}, {"action": "set_cells", "cells": {"A1": 1.50}}'
+    click, cells = read_reply(f'{{"actions": [{actions}]}}', Space("unit", (800, 400), (800, 400))).actions
+    assert click.target == (400, 100) and json.loads(cells.model_dump_json())["cells"] == {"A1": 1.5}
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        '{"action": "click", "target": "Keep", "target": "Drop"}',
+        '{"action": "click", "target": [true, true]}',
+        '{"action": "done", "answer": "\\ud800"}',
+    ],
+)
+def test_an_action_that_could_be_misread_is_refused(action):
+    with pytest.raises(InputError):
+        parse_actions(action)
+    with pytest.raises(UnusableReply):
+        read_reply(f'{{"actions": [{action}]}}')
+
+
+@pytest.mark.parametrize("text", ["(500,600), (10,20)", "[100, 200, 30, 20]", "It is not visible; try (10, 20)."])
+def test_a_guess_is_no_place(text):
+    with pytest.raises(UnusableReply):
+        read_place(text)
+
+
+def test_a_label_is_no_denial():
+    assert read_place('{"point_2d": [20, 10], "label": "File not found"}') == (20, 10)
+
+
+def test_a_long_chain_of_wrappers_is_still_judged():
+    assert in_command("sudo " * 4000)
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(("model", "is_old"), [("claude-haiku-4-5", True), ("claude-sonnet-5-5", False)])
+async def test_bedrock_gets_an_api_version_that_serves_the_model(provider, monkeypatch, model, is_old):
+    monkeypatch.setenv("AWS_REGION", "us-east-1")
+    server = provider("bedrock", {"actions": [{"action": "done"}]})
+    async with Session(**server.settings(f"global.anthropic.{model}", pointing="marks")) as run:
+        await run.step()
+    assert (server.requests[0]["anthropic_version"] == "bedrock-2023-05-31") == is_old
