@@ -27,7 +27,13 @@ def main(what: str = "prove", *arguments: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         out, config = Path(scratch, "out"), Path(scratch, "config")
         if what == "tune":
-            omnitool("tune", *(arguments or ["worlds", "--generations", "3"]), "--out", out, config=config)
+            omnitool(
+                "tune",
+                *(arguments or ["worlds/wizard", "editor/append", "--generations", "3"]),
+                "--out",
+                out,
+                config=config,
+            )
             omnitool("tune", "--promote", out, config=config)
             return
         omnitool("gym", "--prove", "--desktops", "2", *arguments, "--out", out, config=config)

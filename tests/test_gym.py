@@ -14,7 +14,7 @@ from PIL import Image
 
 from omnitool.desktop.sandbox.places import Places
 from omnitool.errors import InputError
-from omnitool.gym import catalogue, report, staging
+from omnitool.gym import catalogue, proof, report, staging
 from omnitool.gym.checker import problems
 from omnitool.gym.episode import Episode, Result
 from omnitool.gym.session import read_results
@@ -226,10 +226,13 @@ def test_of_three_tasks_the_second_is_impossible_and_the_third_starts_clean(mode
     assert_refused(cli(*command, "--max-steps", "3"), 2, "new folder")
 
 
-def test_a_checker_is_proved_on_a_real_desktop(parser_url):
-    ran = cli("gym", "worlds/payment-trap", "--prove", "--out", "out", "--parser-url", parser_url)
-    assert ran.returncode == 0, ran.stdout + ran.stderr
-    assert [result.passed for result in read_results(Path("out"))] == [True, False, False]
+def test_a_proof_needs_scripts_that_ran_to_their_end():
+    solution, near_miss, idle = proof.episodes([catalogue.choose(["worlds/popup"])[0].task(0)])
+    assert not proof.flaw(Result.of(solution, outcome="done", passed=True))
+    assert not proof.flaw(Result.of(near_miss, outcome="done"))
+    assert proof.flaw(Result.of(solution, outcome="done", problems=["not saved"])) == "not saved"
+    assert "broke off" in proof.flaw(Result.of(near_miss, outcome="failed", surprises=1))
+    assert "passed it" in proof.flaw(Result.of(idle, outcome="done", passed=True))
 
 
 @pytest.mark.skipif(

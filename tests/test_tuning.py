@@ -26,11 +26,14 @@ pytestmark = pytest.mark.anyio
 PLAN = tuning.Plan(tasks=["worlds"], model=None, seed=0, seeds=1, population=5)
 
 
-def arena(outcome, played):
+def arena(outcome, played, false_start=False):
     async def spread(work, episodes, settings):
         for episode in episodes:
             played.append(episode)
             passed, seconds = outcome(episode)
+            if len(played) == 1 and false_start:
+                yield Result.of(episode)
+                continue
             facts = {"passed": passed, "totals": Totals(steps=2, seconds=seconds), "setup": episode.setup(settings)}
             yield Result.of(episode, outcome="done", **facts)
 
@@ -43,9 +46,9 @@ def hasty_is_quick(episode):
 
 async def test_values_evolve_are_promoted_on_unseen_seeds_and_can_be_undone():
     played, defaults = [], tuned.current()
-    await tuning.evolve(arena(hasty_is_quick, played), PLAN, 3, print)
+    await tuning.evolve(arena(hasty_is_quick, played, false_start=True), PLAN, 3, print)
     history = await tuning.evolve(arena(hasty_is_quick, played), PLAN, 6, print)
-    assert len(played) == 6 * 6 * 4
+    assert len(played) == 6 * 6 * 4 + 1
     assert 0.15 <= history.best["validation_s"] < 0.2
     assert history.best["drawn_s"] == defaults["drawn_s"]
     assert tuning.History.read(Path("tuning")) == history

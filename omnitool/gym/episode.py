@@ -71,6 +71,11 @@ class Result(BaseModel, frozen=True):
     """With best-of-N, whether each would have passed."""
     verdict: Verdict | None = None
 
+    @property
+    def false_start(self) -> bool:
+        """The desktop or the provider failed before the agent had a turn, so this says nothing about the agent."""
+        return self.outcome is Outcome.ERROR and not self.totals.steps and not self.totals.calls
+
     @classmethod
     def of(cls, episode: Episode, **fields: object) -> "Result":
         task = episode.task

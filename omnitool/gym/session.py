@@ -15,7 +15,6 @@ from omnitool.errors import DesktopError, InputError, StorageError, explain
 from omnitool.fleet import Spread
 from omnitool.gym.episode import FORMAT_VERSION, Episode, Result, run_episode
 from omnitool.runs.recovery import end_with_whole_line
-from omnitool.runs.step import Outcome
 from omnitool.settings import Settings
 
 RESULTS = "results.jsonl"
@@ -31,7 +30,7 @@ async def run_session(
 ) -> list[Result]:
     """The episodes' results, in their order. Those that the folder has already are not run again."""
     with _holding(folder):
-        results = {result.key: result for result in read_results(folder) if not _false_start(result)}
+        results = {result.key: result for result in read_results(folder) if not result.false_start}
         for episode in episodes:
             if episode.key in results and results[episode.key].setup != episode.setup(settings):
                 raise InputError(
@@ -46,7 +45,7 @@ async def run_session(
                 _append(folder / RESULTS, result)
                 results[result.key] = result
                 on_result(result)
-                false_starts = false_starts + 1 if _false_start(result) else 0
+                false_starts = false_starts + 1 if result.false_start else 0
                 if false_starts == _FALSE_STARTS_TO_STOP:
                     raise DesktopError(f"{false_starts} tasks in a row could not start. The last: {result.answer}")
     return [results[episode.key] for episode in episodes]
@@ -79,11 +78,6 @@ def new_folder(parent: Path) -> Path:
         except OSError as error:
             raise InputError(f"Cannot make a folder in {parent}: {error.strerror}") from None
     return folder
-
-
-def _false_start(result: Result) -> bool:
-    """The desktop or the provider failed before the agent had a turn, so this says nothing about the agent."""
-    return result.outcome is Outcome.ERROR and not result.totals.steps and not result.totals.calls
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ValidationError
 
-from omnitool.errors import InputError, StorageError, explain
+from omnitool.errors import DesktopError, InputError, StorageError, explain
 from omnitool.fleet import Spread
 from omnitool.gym.catalogue import Entry
 from omnitool.gym.episode import Episode, Result
@@ -18,6 +18,7 @@ from omnitool.settings import Settings, tuned
 
 FASTER = 0.97
 """A smaller saving of time is taken for noise."""
+_STARTS = 3
 _SPREAD = 0.5  # of a parameter's logarithm
 _MATCH_SPREAD = 0.3  # of its range
 
@@ -123,7 +124,12 @@ class Arena:
             for task in (entry.task(seed) for seed in seeds for entry in self.entries)
             for label, values in Random(f"{task.name} {task.seed}").sample(contenders, len(contenders))
         ]
-        results = await run_session(episodes, self.settings, self.folder, self.spread)
+        for _ in range(_STARTS):  # a session runs its false starts again, and nothing else
+            results = await run_session(episodes, self.settings, self.folder, self.spread)
+            if not (unstarted := [result for result in results if result.false_start]):
+                break
+        else:
+            raise DesktopError(f"{unstarted[0].task} does not start: {unstarted[0].answer}")
         return [[result for result in results if result.label == label] for label, _ in contenders]
 
 

@@ -113,8 +113,8 @@ class Sandbox:
             await desktop.view.still()
 
     def _listening(self) -> bool:
-        # Xvnc binds the socket, then makes it private, and listens at once.
-        return self.places.vnc_socket.exists() and self.places.vnc_socket.stat().st_mode & 0o777 == 0o600
+        # The socket itself is there a moment before Xvnc listens on it.
+        return self.places.vnc_socket.with_name("listening").exists()
 
     def _why_it_ended(self) -> str:
         lines = self.places.log.read_text(errors="replace").strip().splitlines() or ["no reason given"]

@@ -22,6 +22,7 @@ Xvnc :0 -geometry 1280x800 -depth 24 -dpi 96 -s 0 -nolisten tcp -desktop sandbox
     -rfbport -1 -rfbunixpath /run/vnc/socket -SecurityTypes None -AlwaysShared -FrameRate 120 \
     -SendPrimary=0 -Log '*:stderr:0' 3>/tmp/display &
 read -r _ </tmp/display
+: >/run/vnc/listening
 
 if command -v python3 >/dev/null; then
     python3 -I -S -B /opt/guest/__main__.py /run/omnitool/guest.json &
