@@ -84,8 +84,9 @@ def time_opening(ui: Ui, run: omnitool.Run) -> dict[str, float]:
     (long := ui.runs / "20200102_000000").mkdir()
     for path in run.folder.glob("*.png"):
         os.link(path, long / path.name)
-    step = run.steps[1].model_copy(update={"elements": (run.steps[1].elements * ELEMENTS)[:ELEMENTS]})
-    (long / "trajectory.json").write_text((json.dumps(step.model_dump(mode="json")) + "\n") * STEPS)
+    step = run.steps[1].model_dump(mode="json")
+    step["elements"] = (step["elements"] * ELEMENTS)[:ELEMENTS]
+    (long / "trajectory.json").write_text((json.dumps(step) + "\n") * STEPS)
 
     def seconds(place: str, condition: str) -> float:
         return ui.page.evaluate(
