@@ -4,7 +4,7 @@ from importlib.util import find_spec
 from itertools import groupby
 from typing import Any
 
-from omnitool.errors import InputError, ModelError
+from omnitool.errors import InputError, ModelError, how_to_add
 from omnitool.models.adapter import Adapter, Json
 from omnitool.models.base import Completion, Message
 from omnitool.models.chat_completions import sdk_options
@@ -33,7 +33,9 @@ class AnthropicMessages(Adapter):
             return anthropic.AsyncAnthropic(**options)
         del options["api_key"]
         if not endpoint.key and not find_spec("botocore" if wire == "bedrock" else "google"):
-            raise InputError(f"{endpoint} needs {endpoint.key_place}, or `pip install 'omnitool[{wire}]'` to sign in.")
+            raise InputError(
+                f"{endpoint} needs {endpoint.key_place}, or the `{wire}` extra to sign in. {how_to_add(wire)}"
+            )
         try:
             if wire == "bedrock":
                 return anthropic.AsyncAnthropicBedrock(api_key=endpoint.key, **options)
