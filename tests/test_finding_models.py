@@ -139,6 +139,9 @@ def test_saved_settings_are_checked_and_lie_under_the_environment(monkeypatch):
     save_settings(model="compatible:a", base_url="localhost:1/v1", max_steps=7, forbid="pay, send", price="1/2")
     assert (Settings.load().max_steps, Settings.load().forbid) == (7, ("pay", "send"))
     assert Settings.load(forbid="wipe").forbid == ("pay", "send", "wipe")
+    monkeypatch.setenv("OMNITOOL_FORBID", "payroll")
+    assert Settings.load(forbid="wipe").forbid == ("pay", "send", "payroll", "wipe")
+    assert save_settings(max_steps=7)["forbid"] == ["pay", "send"]
     monkeypatch.setenv("OMNITOOL_MAX_STEPS", "8")
     assert (Settings.load().max_steps, Settings.load(max_steps=9).max_steps) == (8, 9)
     for bad in ({"api_key": KEY}, {"max_seconds": -1}, {"colour": "red"}):

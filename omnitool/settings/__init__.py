@@ -1,6 +1,6 @@
 """All settings. An argument wins over its OMNITOOL_* variable, that over a saved value, and that over the default."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from pydantic import ValidationError
@@ -27,9 +27,9 @@ class Settings(RunSettings, ModelSettings, DesktopSettings, BaseSettings):
         return cls._over(saved_settings(), options)
 
     @classmethod
-    def _over(cls, stored: Mapping[str, Any], options: Mapping[str, Any]) -> Self:
+    def _over(cls, stored: Mapping[str, Any], options: Mapping[str, Any], unheeded: Sequence[str] = ()) -> Self:
         given = {name: value for name, value in options.items() if value is not None}
-        environment = EnvSettingsSource(cls)()
+        environment = {name: value for name, value in EnvSettingsSource(cls)().items() if name not in unheeded}
         try:
             return cls(**layers.stack(stored, environment, given))
         except ValidationError as error:
@@ -65,6 +65,6 @@ def save_settings(**changes: Any) -> dict[str, Any]:
         if value is not None and name in Settings.model_fields and Settings.model_fields[name].exclude:
             raise InputError(f"{name} is a secret, and is not saved with the settings.")
     merged = layers.overlay(saved_settings(), {name: None if value == "" else value for name, value in changes.items()})
-    checked = Settings._over({}, merged).model_dump(mode="json")
+    checked = Settings._over({}, merged, layers.GUARDS).model_dump(mode="json")  # or a variable's would be saved
     saved.update("settings", {name: None if value is None else checked.get(name) for name, value in merged.items()})
     return saved_settings()

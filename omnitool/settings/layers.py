@@ -5,6 +5,8 @@ from typing import Any
 
 from omnitool.settings.model import provider_of
 
+GUARDS = ("confirm", "forbid")
+
 
 def _address(url: str) -> str:
     return url.removeprefix("http://").rstrip("/").lower()
@@ -39,9 +41,9 @@ def overlay(lower: Mapping[str, Any], higher: Mapping[str, Any]) -> dict[str, An
 
 def stack(saved: Mapping[str, Any], environment: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     merged = overlay(overlay(saved, environment), given)
-    for name in ("confirm", "forbid"):  # naming one more word must not lift a saved guard
-        if saved.get(name) and merged[name] != saved[name]:
-            merged[name] = [*_many(saved[name]), *_many(merged[name])]
+    for name in GUARDS:  # naming one more word must not lift a guard that is set already
+        if words := [word for layer in (saved, environment, given) for word in _many(layer.get(name) or ())]:
+            merged[name] = words
     if not merged.get("base_url") and "api_key" not in given:
         merged["api_key"] = None  # OMNITOOL_API_KEY is for the server at --base-url, and for no provider
     return merged
