@@ -14,6 +14,14 @@ from omnitool.errors import InputError, OmnitoolError, StorageError
 
 
 @contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}") from None
+
+
+@contextmanager
 def writing(path: Path, failure: type[OmnitoolError] = StorageError) -> Iterator[None]:
     try:
         yield
@@ -93,11 +101,8 @@ def held(lock_file: Path, busy: OmnitoolError) -> Iterator[None]:
 
 
 def read_limited(path: Path, limit: int) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(limit + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}") from None
+    with reading(path), path.open("rb") as file:
+        data = file.read(limit + 1)
     if len(data) > limit:
         raise InputError(f"{path} is larger than {limit // 2**20} MB.")
     return data

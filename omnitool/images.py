@@ -3,6 +3,7 @@
 import io
 import struct
 import warnings
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from isal import isal_zlib
 from PIL import Image, UnidentifiedImageError
 
 from omnitool.errors import ImageTooLarge, InputError
+from omnitool.files import reading
 from omnitool.screen import Pixels
 
 MAX_SIDE = 16_384
@@ -39,6 +41,11 @@ def decode_image(data: bytes) -> Pixels:
         raise InputError(f"The data is not an image in one of these formats: {', '.join(FORMATS)}.") from None
     except (OSError, SyntaxError, ValueError) as error:
         raise InputError(f"The image is damaged or cut off: {error}") from None
+
+
+def read_image(path: Path) -> Pixels:
+    with reading(path):
+        return decode_image(path.read_bytes())
 
 
 def encode_png(pixels: Pixels) -> bytes:

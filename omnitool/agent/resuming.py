@@ -9,7 +9,7 @@ from omnitool.executor.executor import Executor
 from omnitool.executor.gestures import reclaim_pointer
 from omnitool.executor.masking import EARLIER
 from omnitool.executor.secrets import PLACEHOLDER
-from omnitool.images import decode_image
+from omnitool.images import read_image
 from omnitool.runs.step import Run
 from omnitool.screen import Box, Pixels
 
@@ -46,6 +46,6 @@ def _types_a_secret(action: Action) -> bool:
 
 
 def _picture(run: Run, name: str) -> Pixels | None:
-    with suppress(OSError, InputError):
-        return decode_image((run.folder / name).read_bytes())
+    with suppress(InputError):
+        return read_image(run.folder / name)
     return None

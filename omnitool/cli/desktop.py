@@ -80,15 +80,14 @@ def parse(
 ) -> None:
     """List the elements in a screenshot."""
     from omnitool import wiring
-    from omnitool.images import decode_image, encode_png
+    from omnitool.files import writing
+    from omnitool.images import encode_png, read_image
 
-    try:
-        pixels = decode_image(image.read_bytes())
-        if output and output.exists() and output.samefile(image):
-            raise InputError("--output would overwrite the screenshot itself.")
-        screen = options.run_until_stopped(wiring.make_parser(options.settings_from(context)).parse(pixels))
-        if output:
+    pixels = read_image(image)
+    if output and output.exists() and output.samefile(image):
+        raise InputError("--output would overwrite the screenshot itself.")
+    screen = options.run_until_stopped(wiring.make_parser(options.settings_from(context)).parse(pixels))
+    if output:
+        with writing(output, InputError):
             output.write_bytes(encode_png(screen.marked))
-    except OSError as error:
-        raise InputError(f"{error.filename}: {error.strerror}") from None
     print(json.dumps({"parsed_content_list": screen.to_wire()}) if as_json else screen.listing())

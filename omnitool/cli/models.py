@@ -51,15 +51,12 @@ def ask(
 ) -> None:
     """Ask a model about the screen. Nothing is clicked or typed."""
     from omnitool.ask import Kind, ask_async
-    from omnitool.images import decode_image
+    from omnitool.images import read_image
     from omnitool.settings import Settings
 
     if verdict and locate:
         raise InputError("Give --verdict or --locate, and not both.")
-    try:
-        pixels = decode_image(image.read_bytes()) if image else None
-    except OSError as error:
-        raise InputError(f"{error.filename}: {error.strerror}") from None
+    pixels = read_image(image) if image else None
     kind: Kind = "verdict" if verdict else "location" if locate else "answer"
     result = options.run_until_stopped(ask_async(question, Settings.load(**options.given(context)), kind, pixels))
     answer = list(result.answer) if isinstance(result.answer, tuple) else result.answer

@@ -1,7 +1,7 @@
 """Runs a batch of actions, and records what came of each. Everything that acts on a desktop goes through here."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
 from time import monotonic
 
@@ -50,7 +50,7 @@ class Executor:
 
     async def run(
         self, actions: Sequence[Action], seen: Sight | None = None, intent: str = "", cautions: Sequence[str] = ()
-    ) -> AsyncIterator[Effect]:
+    ) -> AsyncGenerator[Effect]:
         """Yield each action's effect, up to the first surprise, `done` or `fail`.
 
         Marks refer to `seen`. `intent` can only add to an action's risk. `cautions` need a person's approval first.

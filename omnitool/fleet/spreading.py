@@ -1,7 +1,7 @@
 """The simple case: jobs that bring their own desktop, and are safe to repeat."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from omnitool.fleet.pool import Fleet
 from omnitool.settings import Settings
 
 Work = Callable[[Any, Settings], Awaitable[Any]]
-Spread = Callable[[Work, Sequence[Any], Settings], AsyncIterator[Any]]
+Spread = Callable[[Work, Sequence[Any], Settings], AsyncGenerator[Any]]
 
 
 def spread(desktops: int = 1, ray: str | None = None) -> Spread:
@@ -24,7 +24,7 @@ def spread(desktops: int = 1, ray: str | None = None) -> Spread:
 
 async def _spread(
     desktops: int, ray: str | None, work: Work, items: Sequence[Any], settings: Settings
-) -> AsyncIterator[Any]:
+) -> AsyncGenerator[Any]:
     fleet = Fleet.of(settings.model_copy(update={"desktop": "sandbox"}), desktops, ray)
     collector = _Collector()
     running = asyncio.create_task(

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from omnitool.errors import InputError, explain
+from omnitool.files import reading
 from omnitool.runs.step import FORMAT_VERSION, Instruction, Ledger, Run, Step
 
 
@@ -49,12 +50,9 @@ def naming_damage(folder: Path) -> Iterator[None]:
 
 
 def _text(path: Path) -> str:
-    try:
+    with reading(path), suppress(FileNotFoundError, NotADirectoryError):
         return path.read_text("utf-8-sig", errors="replace").strip()
-    except (FileNotFoundError, NotADirectoryError):
-        return ""
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}") from None
+    return ""
 
 
 def _plan(text: str) -> list[str]:

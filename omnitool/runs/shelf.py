@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from omnitool.errors import InputError
+from omnitool.files import reading
 from omnitool.runs.reader import naming_damage, read_step, read_summary
 from omnitool.runs.step import Run, Step
 
@@ -87,12 +88,9 @@ class OpenRun:
     @cached_property
     def _lines(self) -> list[bytes]:
         path = self.folder / "trajectory.json"
-        try:
+        with reading(path), suppress(FileNotFoundError):
             return _whole_lines(path, path.stat().st_mtime_ns, path.stat().st_size)
-        except FileNotFoundError:
-            return []
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}") from None
+        return []
 
     def __len__(self) -> int:
         return len(self._lines)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,7 +12,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from omnitool.errors import InputError, explain
-from omnitool.files import replacing
+from omnitool.files import reading, replacing
 from omnitool.settings import saved
 
 Name = Literal[
@@ -116,13 +116,10 @@ def drift() -> list[Drift]:
 
 def promotions() -> list[Promotion]:
     """Oldest first. The last is in force."""
-    try:
+    with reading(path()), suppress(FileNotFoundError, NotADirectoryError):
         facts = path().stat()
         return list(_read(path(), (facts.st_ino, facts.st_mtime_ns, facts.st_size)))
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    except OSError as error:
-        raise InputError(f"Cannot read {path()}: {error.strerror}") from None
+    return []
 
 
 def store(history: list[Promotion]) -> None:

@@ -13,7 +13,7 @@ from omnitool.errors import DesktopError, Stopped, Surprise
 from omnitool.executor.executor import Executor
 from omnitool.executor.eyes import Sight
 from omnitool.executor.person import Control
-from omnitool.images import decode_image
+from omnitool.images import read_image
 from omnitool.runs.writer import RunWriter
 from omnitool.settings import Settings
 
@@ -95,7 +95,7 @@ def learn_masks(executor: Executor, folder: Path | None) -> None:
     eyes = executor.eyes
     if eyes.masker.needed and folder and (pictures := list(folder.glob("after_*.png"))):
         latest = max(pictures, key=lambda path: path.stat().st_mtime_ns)
-        eyes.masker.recall(decode_image(latest.read_bytes()), eyes.view.pixels)
+        eyes.masker.recall(read_image(latest), eyes.view.pixels)
 
 
 async def _end(task: asyncio.Task[T]) -> None:
