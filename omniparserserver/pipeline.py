@@ -10,6 +10,7 @@ from omniparserserver import BOX_THRESHOLD
 from omniparserserver.assembly import assemble
 from omniparserserver.cache import CropCache
 from omniparserserver.detections import Detection, detect
+from omniparserserver.fields import whole_fields
 from omniparserserver.identity import with_keys
 from omniparserserver.inspector import Inspector, close_up, reconsidered
 from omniparserserver.maps import Mapper
@@ -53,7 +54,7 @@ class Pipeline:
         if self._find_controls:
             controls = list(map(Detection.of_unknown_kind, self._find_controls(pixels)))
         else:
-            controls = without_doubles(detect(maps, "control", screen, self._box_threshold))
+            controls = without_doubles(whole_fields(detect(maps, "control", screen, self._box_threshold), pixels))
         lines = rejoined(without_doubles(trimmed(detect(maps, "text", screen, 0), controls)), controls)
         readings = self._read([surround(line.box).crop(pixels) for line in lines])
         read, controls = settle_rivals(lines, readings, controls)

@@ -9,11 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from omniparserserver.detections import Detection
+from omniparserserver.fields import whole_fields
 from omniparserserver.maps import Mapper
 from omniparserserver.pipeline import Pipeline
+from omniparserserver.rivals import without_doubles
 from omnitool.errors import InputError, Surprise
-from omnitool.executor.labels import find_label, shows_text
-from omnitool.screen import Box, Element, Screen
+from omnitool.executor.labels import find_label, plain, shows_text
+from omnitool.screen import ROLES, STATES, Box, Element, Screen
 from tests.support.pages import drawn
 
 
@@ -172,3 +175,21 @@ def test_the_result_does_not_depend_on_what_was_parsed_before(pipeline, history)
     assert np.array_equal(seasoned.marked, fresh.marked)
     for kept, computed in zip(pipeline._mapper.maps(pixels), Mapper().maps(pixels), strict=True):
         assert np.array_equal(kept, computed)
+
+
+def test_the_pieces_of_a_long_field_become_one_but_a_button_and_cells_stay_as_found():
+    pixels = np.full((160, 400, 3), 217, np.uint8)
+    for top in (20, 60, 100):
+        pixels[top - 1, 50:350], pixels[top : top + 20, 50:350] = 130, 255
+    pixels[20:40, 120:122] = 0  # a caret
+    pixels[65:75, 180:220] = 0  # a button's label
+    pixels[99:121, 50:350:100] = 0  # the edges of cells
+    logits = np.array([role == "field" for role in ROLES] + [False] * len(STATES), float)
+    pieces = [Box(50, 20, 100, 40), Box(280, 20, 350, 40), Box(50, 60, 100, 80), Box(151, 100, 250, 120)]
+    found = without_doubles(whole_fields([Detection("control", box, logits) for box in pieces], pixels))
+    assert [control.box for control in found] == [Box(49, 19, 351, 41), *pieces[2:]]
+
+
+@pytest.mark.parametrize("caption", ["Invoice no.:", "Amount (EUR):", "Name *:", "Rechnungsnr. :"])
+def test_a_closing_colon_does_not_matter_after_a_sign(caption):
+    assert plain(caption) == caption[:-1].strip()

@@ -22,7 +22,7 @@ def in_read_script(text: str) -> bool:
 def plain(text: str) -> str:
     """A label without what a person would not repeat: a closing colon, an ellipsis, odd spacing."""
     text = " ".join(unicodedata.normalize("NFKC", text).translate(_SAME_SIGN).split())
-    return re.sub(r"(?<=\w)\s*(:|\.{2,})$", "", text)
+    return re.sub(r"(?<=\w)\s*\.{2,}$|(?<=[\w.)\]#%*€$£])\s*:$", "", text)
 
 
 def skeleton(text: str) -> str:
