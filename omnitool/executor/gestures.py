@@ -9,13 +9,15 @@ from omnitool.desktop.base import Desktop
 from omnitool.desktop.view import Frame, slowness
 from omnitool.errors import OmnitoolError, Stopped, Surprise
 from omnitool.keys import parse_chord
-from omnitool.screen import Box, Point
+from omnitool.screen import Box, Element, Pixels, Point
 from omnitool.settings import tuned
 
 _HOVER_S, _SLOW_HOVER_S = 0.04, 0.25
 _HIGHLIGHT_REACH = 24
 _STEP_OFF = 3
 _DRAG_STEPS = 8
+_CARET, _FRAME, _TEXT_HEIGHT = 6, 4, 16  # pixels
+_INK = 64  # shades from the background
 
 
 async def approach(desktop: Desktop, point: Point, keys_follow: bool = False) -> None:
@@ -61,8 +63,8 @@ async def focus(desktop: Desktop) -> bool:
     return bool(await desktop.view.settle(before, _focus_wait() * slowness())) or desktop.over_text
 
 
-async def perform(desktop: Desktop, action: Input, drop_at: Point | None) -> None:
-    """Send a stroke's input. The pointer is at its target already."""
+async def perform(desktop: Desktop, action: Input, drop_at: Point | None, into: Element | None = None) -> None:
+    """Send a stroke's input. The pointer is at its target already, and typed text goes `into` that element."""
     match action:
         case Click():
             async with _holding(desktop, action.hold):
@@ -76,7 +78,7 @@ async def perform(desktop: Desktop, action: Input, drop_at: Point | None) -> Non
                 await _drag(desktop, desktop.pointer, drop_at)
         case Type():
             if action.overwrite:
-                await desktop.press(("ctrl", "a"))
+                await _select_all(desktop, into)
                 if not (action.text and action.text.isascii()):  # a paste does not replace the selection in Tk
                     await desktop.press(("backspace",))
             await desktop.type(action.text)
@@ -89,6 +91,30 @@ async def perform(desktop: Desktop, action: Input, drop_at: Point | None) -> Non
                     await desktop.press(parse_chord(keys))
                     await desktop.view.next_update(_HOVER_S)
                 await asyncio.sleep(action.seconds)
+
+
+async def _select_all(desktop: Desktop, field: Element | None) -> None:
+    """Tk and old Windows programs have no Ctrl+A, so a line that it leaves unlit is selected from its end."""
+    view, before = desktop.view, desktop.view.frame()
+    line = field.box if field and _is_filled_line(field, view.pixels) else None
+    await desktop.press(("ctrl", "a"))
+    deadline = monotonic() + _focus_wait() * slowness()
+    while line and not any(box.width > _CARET for box in view.changes_since(before, line)):
+        if (left := deadline - monotonic()) <= 0:
+            await desktop.press(("end",))
+            return await desktop.press(("shift", "home"))
+        await view.next_update(left)
+    return None
+
+
+def _is_filled_line(field: Element, pixels: Pixels) -> bool:
+    """By its ink, since a password's dots are not read."""
+    inside = field.box.grown(-_FRAME).crop(pixels).astype(int)
+    if field.role != "field" or not inside.size:
+        return False
+    height = max((word.box.height for word in field.words), default=_TEXT_HEIGHT)
+    inked = (abs(inside - inside[0]) > _INK).any(axis=(0, 2))
+    return field.box.height - 2 * _FRAME < 2 * height and bool(field.text or inked.sum() > _CARET)
 
 
 async def _drag(desktop: Desktop, start: Point, end: Point) -> None:

@@ -130,7 +130,7 @@ class Strokes:
         over_text, self._last = self._desktop.over_text, stroke
         was_in_text = over_text if spot else self._focus.in_text
         async with self._expanded(stroke, spot, sight, before) as sent:
-            await gestures.perform(self._desktop, sent, drop.point if drop else None)
+            await gestures.perform(self._desktop, sent, drop.point if drop else None, self._receiver(spot, sight))
             async with self.eyes.reading_ahead(before):
                 changed = await self._watch.answer(stroke, spot, following, before, hurried)
         self._focus = self._focus.after(stroke, spot.point if spot else None, over_text)
@@ -185,14 +185,18 @@ class Strokes:
         move = Move(stroke, sight.screen, point, drop, turn.intent, *context)
         return replace(move, in_text=self._focus.in_text, steered=self._focus.steered)
 
+    def _receiver(self, spot: Spot | None, sight: Sight) -> Element | None:
+        point = spot.point if spot else self._focus.point
+        return sight.screen.element_at(point) if point else None
+
     @asynccontextmanager
     async def _expanded(self, stroke: Input, spot: Spot | None, sight: Sight, before: Frame) -> AsyncIterator[Input]:
         """The stroke with its secrets' values. Their look is learned however the typing ends."""
         if not isinstance(stroke, Type) or not (secrets := self._oversight.secrets.named_in(stroke.text)):
             yield stroke
             return
-        text, point = self._oversight.secrets.expand(stroke.text), spot.point if spot else self._focus.point
-        field = sight.screen.element_at(point) if point and "\t" not in text else None
+        text = self._oversight.secrets.expand(stroke.text)
+        field = None if "\t" in text else self._receiver(spot, sight)
         try:
             await self._desktop.check_typable(text)
             yield stroke.model_copy(update={"text": text})

@@ -142,7 +142,8 @@ for index, name in enumerate(("Name", "City")):
     tk.Label(root, text=f"{name}:").place(x=20, y=20 + 44 * index)
     entries[name] = tk.Entry(root, width=34, relief="solid", borderwidth=1)
     entries[name].place(x=100, y=20 + 44 * index)
-    entries[name].bind("<Control-a>", lambda event: event.widget.select_range(0, "end") or "break")
+    if name == "Name":  # the other keeps Tk's own Ctrl+A, which selects nothing
+        entries[name].bind("<Control-a>", lambda event: event.widget.select_range(0, "end") or "break")
     entries[name].bind("<Return>", lambda event: report("Return"))
 button(root, "Count", 20, 120, count)
 dead = button(root, "Dead", 120, 120)
