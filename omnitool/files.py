@@ -73,10 +73,13 @@ def end_with_whole_line(path: Path) -> None:
                 file.truncate(len(whole + newline))
 
 
+def numbered(path: Path) -> Iterator[Path]:
+    """The path, and then the same with _2, _3 and so on."""
+    return (path if number == 1 else path.with_name(f"{path.name}_{number}") for number in count(1))
+
+
 def rename_to_free(folder: Path, wanted: Path) -> Path:
-    """To the wanted name, or else to it with _2, _3 and so on."""
-    for number in count(1):
-        name = wanted if number == 1 else wanted.with_name(f"{wanted.name}_{number}")
+    for name in numbered(wanted):
         if not name.exists():
             with suppress(OSError):
                 return folder.rename(name)

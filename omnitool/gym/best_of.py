@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Callable
 from contextlib import aclosing
 from pathlib import Path
-from typing import Any, cast
 
 from pydantic import BaseModel
 
 from omnitool import wiring
-from omnitool.errors import DesktopError, StorageError
+from omnitool.errors import DesktopError
 from omnitool.executor.person import Person
+from omnitool.files import write_whole
 from omnitool.gym import outside
 from omnitool.gym.judge import Verdict, judge, shares
 from omnitool.gym.rollouts import copies_of
@@ -52,7 +52,7 @@ async def best_of(
     with wiring.hold_desktop(settings):
         async with copies_of(settings, outside.Gate(person), desktops, ray, say) as copies:
             rolled, runs = [], []
-            async with aclosing(cast(Any, copies.roll(task, count))) as coming:
+            async with aclosing(copies.roll(task, count)) as coming:
                 async for rollout in coming:
                     rolled.append(rollout)
                     runs.append(run := read_run(rollout.run))
@@ -67,8 +67,5 @@ async def best_of(
                 say(line)
     folders, usage = [run.folder for run in runs], sum((run.totals for run in runs), verdict.usage)
     result = BestOf(run=folders[index], rollouts=folders, verdict=verdict, adopted=adopted, usage=usage)
-    try:
-        (result.run / "best_of.json").write_text(result.model_dump_json(indent=2), "utf-8")
-    except OSError as error:
-        raise StorageError(f"Cannot write {result.run / 'best_of.json'}: {error.strerror}") from None
+    write_whole(result.run / "best_of.json", result.model_dump_json(indent=2).encode())
     return result

@@ -129,7 +129,7 @@ def _script(task: Task, player: Player) -> Script | None:
 
 
 def _course_of(run: Run) -> dict[str, object]:
-    tried = [pair for step in run.steps for pair in zip(step.actions, step.effects, strict=False)]
+    tried = [pair for step in run.steps for pair in step.tried]
     return {
         "outcome": run.outcome,
         "answer": run.answer,

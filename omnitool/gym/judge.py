@@ -1,15 +1,14 @@
 """Picks the best of several runs of one task, by what their narratives and screens show."""
 
 import asyncio
-import json
 from collections.abc import Sequence
-from typing import Any
 
 from pydantic import BaseModel, Field, create_model
 
-from omnitool.errors import InputError, ModelError
-from omnitool.gym.narrator import last_screen, narrate, picture
-from omnitool.models.base import Message, Model, Usage
+from omnitool.errors import InputError, ModelError, quoted
+from omnitool.gym.narrator import last_screen, narrate
+from omnitool.images import read_image
+from omnitool.models.base import Message, Model, Tally, Usage
 from omnitool.models.connect import open_model
 from omnitool.models.structured import ask_for
 from omnitool.runs.step import Outcome, Run
@@ -34,17 +33,6 @@ class Verdict(BaseModel, frozen=True):
     """The narrator's and the judge's."""
 
 
-class _Tally:
-    def __init__(self) -> None:
-        self.usage = Usage()
-
-    def add_usage(self, usage: Usage) -> None:
-        self.usage += usage
-
-    def add_exchange(self, exchange: dict[str, Any]) -> None:
-        pass
-
-
 def shares(settings: Settings, count: int) -> Settings:
     """--max-cost is for the whole. Each rollout gets an equal share, and so does the judging."""
     if not 2 <= count <= MAX_ROLLOUTS:
@@ -58,7 +46,7 @@ async def judge(runs: Sequence[Run], settings: Settings) -> Verdict:
         return Verdict(winner=None, reason="No rollout came to an end.")
     if len(candidates) == 1:
         return Verdict(winner=candidates[0], reason="It is the only rollout that came to an end.")
-    tally, narratives = _Tally(), {}
+    tally, narratives = Tally(), {}
     try:
         async with asyncio.timeout(settings.max_seconds), open_model(settings, tally) as model:
             for index in candidates:
@@ -78,13 +66,13 @@ async def _compare(model: Model, attempts: list[tuple[Run, list[str]]]) -> tuple
     first = attempts[0][0]
     messages = [
         Message("system", _INSTRUCTIONS),
-        Message("user", f"The task: {first.task}\nThe first screen:", picture(first.screenshot(first.steps[0]))),
+        Message("user", f"The task: {first.task}\nThe first screen:", read_image(first.screenshot(first.steps[0]))),
     ]
     for number, (run, narrative) in enumerate(attempts, 1):
         ending = "It says that it is done" if run.outcome is Outcome.DONE else "It gave up"
-        closing = f"{ending}: {json.dumps(run.answer[:1000], ensure_ascii=False)}"
+        closing = f"{ending}: {quoted(run.answer[:1000])}"
         lines = [f"Attempt {number}", *(narrative or ["It sent no input."]), closing, "Its last screen:"]
-        messages.append(Message("user", "\n".join(lines), picture(last_screen(run))))
+        messages.append(Message("user", "\n".join(lines), read_image(last_screen(run))))
     shape = create_model("Choice", reason=(str, ""), winner=(int, Field(ge=1, le=len(attempts))))
     answer = (await ask_for(model, messages, shape)).model_dump()
     return answer["winner"] - 1, answer["reason"]

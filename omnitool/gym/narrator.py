@@ -6,8 +6,7 @@ import cv2
 from pydantic import BaseModel
 
 from omnitool.actions import Deed
-from omnitool.errors import InputError
-from omnitool.images import decode_image
+from omnitool.images import read_image
 from omnitool.models.base import Message, Model
 from omnitool.models.structured import ask_for
 from omnitool.runs.step import Effect, Run, Step
@@ -33,9 +32,7 @@ async def narrate(model: Model, run: Run) -> list[str]:
     """One line for each step that sent input."""
     lines = []
     for index, step in enumerate(run.steps):
-        sent = [
-            e for action, e in zip(step.actions, step.effects, strict=False) if isinstance(action, Deed) and e.after
-        ]
+        sent = [e for action, e in step.tried if isinstance(action, Deed) and e.after]
         if sent:
             after = run.screenshot(run.steps[index + 1]) if run.steps[index + 1 :] else last_screen(run)
             facts = (await ask_for(model, _request(run, step, sent, after), _Facts)).facts[:_MAX_FACTS]
@@ -50,15 +47,8 @@ def last_screen(run: Run) -> Path:
     return final if final.exists() else run.screenshot(run.steps[-1])
 
 
-def picture(path: Path) -> Pixels:
-    try:
-        return decode_image(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}") from None
-
-
 def _request(run: Run, step: Step, sent: list[Effect], after_path: Path) -> list[Message]:
-    before, after = picture(run.screenshot(step)).copy(), picture(after_path)
+    before, after = read_image(run.screenshot(step)).copy(), read_image(after_path)
     points = [effect.point for effect in sent if effect.point]
     for point in points:
         cv2.circle(before, point, _RING, _RED, 3, cv2.LINE_AA)
@@ -68,7 +58,7 @@ def _request(run: Run, step: Step, sent: list[Effect], after_path: Path) -> list
     return [
         Message("system", _INSTRUCTIONS),
         Message("user", f"Before. The input: {'; '.join(effect.action for effect in sent)}", before),
-        *(Message("user", f"After: {e.action}", picture(run.folder / e.after)) for e in sent if e in between),
+        *(Message("user", f"After: {e.action}", read_image(run.folder / e.after)) for e in sent if e in between),
         Message("user", "Afterwards.", after),
         Message("user", "Afterwards, enlarged around the last change.", _enlarged(after, places)),
     ]

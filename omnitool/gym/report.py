@@ -8,7 +8,7 @@ from statistics import fmean
 
 from pydantic import BaseModel
 
-from omnitool.errors import StorageError
+from omnitool.files import replacing, write_whole
 from omnitool.gym.episode import Result
 from omnitool.models.base import Usage
 from omnitool.runs.step import Outcome
@@ -62,11 +62,9 @@ def summarise(results: Sequence[Result], model: str | None) -> Report:
 def save(report: Report, folder: Path) -> None:
     from omnitool.gym.plot import plot
 
-    try:
-        (folder / "report.json").write_text(report.model_dump_json(indent=2), "utf-8")
-        plot(report).save(folder / "plot.png")
-    except OSError as error:
-        raise StorageError(f"Cannot write the report in {folder}: {error.strerror}") from None
+    write_whole(folder / "report.json", report.model_dump_json(indent=2).encode())
+    with replacing(folder / "plot.png") as draft:
+        plot(report).save(draft, "PNG")
 
 
 def as_text(report: Report) -> str:

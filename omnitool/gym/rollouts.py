@@ -1,12 +1,12 @@
 """Rollouts on copies of the user's desktop, which is itself left alone until one of them has won."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol, cast
+from typing import Protocol
 
 from pydantic import BaseModel
 
@@ -34,7 +34,7 @@ class Rolled(BaseModel, frozen=True):
 
 
 class Copies(Protocol):
-    def roll(self, task: str, count: int) -> AsyncIterator[Rolled]: ...
+    def roll(self, task: str, count: int) -> AsyncGenerator[Rolled]: ...
 
     async def adopt(self, winner: Rolled) -> str:
         """Give the user's desktop the winner's state, and say where the one before it is kept."""
@@ -59,7 +59,7 @@ class _Sandboxes:
         self._spread, self._remote = fleet.spread(desktops, ray), ray is not None
         self._starts: list[Path | bytes] = []
 
-    async def roll(self, task: str, count: int) -> AsyncIterator[Rolled]:
+    async def roll(self, task: str, count: int) -> AsyncGenerator[Rolled]:
         home = self._box.places.home
         homes.recover(home)
         if self._remote:
@@ -68,7 +68,7 @@ class _Sandboxes:
             copy = await self._stack.enter_async_context(wiring.throwaway_sandbox(self._settings, home))
             self._starts.append(wiring.sandbox(copy).places.home)
         rollouts = [Rollout(number, task, tuned.current(), start) for number, start in enumerate(self._starts)]
-        async with aclosing(cast(Any, self._spread(self._work, rollouts, self._settings))) as coming:
+        async with aclosing(self._spread(self._work, rollouts, self._settings)) as coming:
             async for rolled in coming:
                 yield rolled
 
@@ -85,7 +85,7 @@ class _Machines:
     def __init__(self, settings: Settings, gate: Gate, clones: wiring.Clones) -> None:
         self._settings, self._gate, self._clones = settings, gate, clones
 
-    async def roll(self, task: str, count: int) -> AsyncIterator[Rolled]:
+    async def roll(self, task: str, count: int) -> AsyncGenerator[Rolled]:
         for number in range(count):
             desktop = await asyncio.to_thread(self._clones.start_offline, number)
             own = self._settings.model_copy(update={"desktop": desktop})

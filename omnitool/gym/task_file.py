@@ -11,6 +11,7 @@ import yaml
 from pydantic import ValidationError
 
 from omnitool.errors import InputError, explain
+from omnitool.files import read_limited
 from omnitool.gym.checker import problems
 from omnitool.gym.state import State
 from omnitool.gym.task import Task
@@ -61,13 +62,7 @@ def read_task_file(path: Path) -> dict[str, Callable[[Random], Task]]:
 
 def _load(path: Path) -> Any:
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise InputError(f"{path} is over the limit of {MAX_BYTES // 2**20} MB for a file of tasks.")
-        return _lower_keys(yaml.load(data, _Loader))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}") from None
+        return _lower_keys(yaml.load(read_limited(path, MAX_BYTES), _Loader))
     except yaml.reader.ReaderError:
         raise InputError(f"{path} is not text in UTF-8 or UTF-16. Save it as UTF-8.") from None
     except (yaml.YAMLError, RecursionError) as error:

@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ValidationError
 
-from omnitool.errors import DesktopError, InputError, StorageError, explain
+from omnitool.errors import DesktopError, InputError, explain
+from omnitool.files import replacing
 from omnitool.fleet import Spread
 from omnitool.gym.catalogue import Entry
 from omnitool.gym.episode import Episode, Result
@@ -95,12 +96,9 @@ class History(BaseModel):
             raise InputError(f"{folder / 'tuning.json'} cannot be used: {explain(error)}") from None
 
     def save(self, folder: Path) -> None:
-        try:
+        with replacing(folder / "tuning.json") as draft:
             folder.mkdir(parents=True, exist_ok=True)
-            (draft := folder / ".tuning.part").write_text(self.model_dump_json(indent=2), "utf-8")
-            draft.replace(folder / "tuning.json")
-        except OSError as error:
-            raise StorageError(f"Cannot write to {folder}: {error.strerror}") from None
+            draft.write_text(self.model_dump_json(indent=2), "utf-8")
 
 
 class Contender(NamedTuple):
