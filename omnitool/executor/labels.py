@@ -11,12 +11,12 @@ from omnitool.screen import CHOICE_ROLES, VALUE_ROLES, Element, Screen
 
 _SAME_SIGN = str.maketrans("×÷−–—‘’“”", "*/---''\"\"")
 _LOOK_ALIKE = str.maketrans("il|o", "1110")
-_READ_SCRIPTS = ("LATIN", "CJK", "HIRAGANA", "KATAKANA", "FULLWIDTH", "HALFWIDTH", "IDEOGRAPHIC", "MICRO")
+READ_SCRIPTS = ("LATIN", "CJK", "HIRAGANA", "KATAKANA", "FULLWIDTH", "HALFWIDTH", "IDEOGRAPHIC", "MICRO")
 
 
 def in_read_script(text: str) -> bool:
     """Whether the parser reads its letters, so that not finding it means that it is not there."""
-    return all(unicodedata.name(char, "").startswith(_READ_SCRIPTS) for char in text if char.isalpha())
+    return all(unicodedata.name(char, "").startswith(READ_SCRIPTS) for char in text if char.isalpha())
 
 
 def plain(text: str) -> str:

@@ -3,12 +3,11 @@
 import re
 import unicodedata
 
-from omnitool.executor.labels import shows_text, skeleton
+from omnitool.executor.labels import READ_SCRIPTS, shows_text, skeleton
 from omnitool.screen import CHOICE_ROLES, Element, Pixels, Screen
 
 _HIDDEN = re.compile(r"[•●∙·*⚫]{2,}")
 _SLIPS = str.maketrans({",": ".", "ø": "0", "ł": "1", "ı": "1", "đ": "d", "´": None})
-_READ_SCRIPTS = ("LATIN", "CJK", "HIRAGANA", "KATAKANA", "FULLWIDTH", "HALFWIDTH")
 _NUMBER = re.compile(r"-?(?:[1-9]\d*|0)(?:[.,]\d{1,2})?")
 _DRESSED_NUMBER = re.compile(r"[$€£¥]?(-?(?:[1-9]\d{0,2}(?:[,.' ]\d{3})+|[1-9]\d*|0))([.,]\d{1,2})? ?[$€£¥]?")
 _FRAME, _MARK = 0.28, 20  # a box's edge, as a share of it; the spread of greys that a tick makes
@@ -84,7 +83,7 @@ def is_readable(text: str) -> bool:
 
 def _is_read(char: str) -> bool:
     return (
-        unicodedata.name(char, "").startswith(_READ_SCRIPTS) or unicodedata.category(char)[0] in "PZ" or char in "€£¥°"
+        unicodedata.name(char, "").startswith(READ_SCRIPTS) or unicodedata.category(char)[0] in "PZ" or char in "€£¥°"
     )
 
 

@@ -106,19 +106,16 @@ class _StandIn:
     async def approve(self, approval: Approval) -> bool:
         if _parts(approval.reason) <= self.consent.reasons.get(self.move.place, set()):
             return True
-        if not self.person:
-            raise NeedsPerson(f"it needs a person's approval: {approval.reason}")
+        person = Control(self.person)
         if any(words in approval.reason for words in _NEVER_FOR_ALL):
-            return await self.person.approve(approval)
+            return await person.approve(approval)
         asked = replace(approval, action=f"{self.move.place}, in this row and the rest: {approval.action}")
-        if approved := await self.person.approve(asked):
+        if approved := await person.approve(asked):
             self.consent.add(self.move.place, approval.reason)
         return approved
 
     async def answer(self, question: AskUser) -> str:
-        if not self.person:
-            raise NeedsPerson("it needs a person's answer")
-        return await self.person.answer(question)
+        return await Control(self.person).answer(question)
 
 
 def _parts(reason: str) -> set[str]:

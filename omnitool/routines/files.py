@@ -10,6 +10,7 @@ import yaml
 from pydantic import ValidationError
 
 from omnitool.errors import InputError
+from omnitool.files import read_limited, replacing
 from omnitool.routines.routine import FORMAT_VERSION, TEMPLATED, Routine
 
 MAX_BYTES = 5 * 2**20
@@ -25,7 +26,7 @@ _HINTS = {
 
 def load_routine(path: str | Path) -> Routine:
     path = Path(path)
-    return parse_routine(read_bytes(path, MAX_BYTES), path.stem, str(path))
+    return parse_routine(read_limited(path, MAX_BYTES), path.stem, str(path))
 
 
 def parse_routine(text: str | bytes, name: str = "routine", source: str = "The routine") -> Routine:
@@ -71,34 +72,16 @@ def dump_routine(routine: Routine) -> str:
 
 
 def save_routine(routine: Routine, path: str | Path) -> None:
-    with replacing(Path(path)) as draft:
+    with saving(Path(path)) as draft:
         draft.write_text(dump_routine(routine), "utf-8")
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(limit + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}") from None
-    if len(data) > limit:
-        raise InputError(f"{path} is larger than {limit // 2**20} MB.")
-    return data
-
-
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft that takes the file's place once it is whole."""
-    draft = path.with_name(f".{path.name}.part")
-    try:
+def saving(path: Path) -> Iterator[Path]:
+    """A draft for a file that the user has named, so that a failure is theirs to mend."""
+    with replacing(path, InputError) as draft:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield draft
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}") from None
+        yield draft
 
 
 class _Dumper(yaml.SafeDumper):

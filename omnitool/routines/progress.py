@@ -5,7 +5,6 @@ file may be sorted or added to between two runs.
 """
 
 import json
-import os
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,13 +12,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
-from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
-from omnitool.errors import InputError, StorageError
+from omnitool.errors import InputError
+from omnitool.files import append_line, end_with_whole_line, held, writing
 from omnitool.routines.outcome import RowResult
 from omnitool.routines.rows import Row
-from omnitool.runs.recovery import end_with_whole_line
 
 FORMAT_VERSION = 1
 _ENTRY = TypeAdapter(tuple[int, Literal["claimed", "committing", "ended"], int, dict[str, str]])
@@ -33,22 +31,13 @@ def open_progress(path: Path | None, rows: Sequence[Row], restart: bool = False)
     if not path:
         yield Progress(None, rows)
         return
-    lock = FileLock(path.with_name(f".{path.name}.lock"), thread_local=False)
-    try:
-        lock.acquire(blocking=False)
-        if restart and path.exists():
-            path.rename(next(old for n in count(1) if not (old := path.with_suffix(f".{n}.old")).exists()))
-        path.touch()
-        end_with_whole_line(path)
-    except Timeout:
-        raise InputError(f"Another batch is working on these rows ({path}).") from None
-    except OSError as error:
-        lock.release()
-        raise InputError(f"Cannot keep the batch's record in {path}: {error.strerror}") from None
-    try:
+    with held(path.with_name(f".{path.name}.lock"), InputError(f"Another batch is working on these rows ({path}).")):
+        with writing(path, InputError):
+            if restart and path.exists():
+                path.rename(next(old for n in count(1) if not (old := path.with_suffix(f".{n}.old")).exists()))
+            path.touch()
+            end_with_whole_line(path)
         yield Progress(path, rows)
-    finally:
-        lock.release()
 
 
 class Progress:
@@ -107,15 +96,8 @@ class Progress:
         self._append({"id": self._ids[row.line]} | fields)
 
     def _append(self, entry: dict[str, Any]) -> None:
-        if not self.path:
-            return
-        try:
-            with self.path.open("ab") as file:
-                file.write(json.dumps(entry).encode() + b"\n")
-                file.flush()
-                os.fsync(file.fileno())
-        except OSError as error:
-            raise StorageError(f"Cannot write {self.path}: {error.strerror}") from None
+        if self.path:
+            append_line(self.path, entry)
 
     def _read(self) -> dict[int, dict[str, Any]]:
         entries: dict[int, dict[str, Any]] = defaultdict(dict)

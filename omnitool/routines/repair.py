@@ -44,7 +44,7 @@ class Repair:
     @property
     def deeds(self) -> list[tuple[Action, Effect]]:
         """Those that may have reached the desktop."""
-        pairs = (pair for step in self.run.steps for pair in zip(step.actions, step.effects, strict=False))
+        pairs = (pair for step in self.run.steps for pair in step.tried)
         return [(a, e) for a, e in pairs if isinstance(a, Deed) and (not e.surprise or e.before or e.unknown)]
 
     @property

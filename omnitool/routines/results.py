@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from omnitool.routines.files import replacing
+from omnitool.routines.files import saving
 from omnitool.routines.outcome import Cause, RowResult
 from omnitool.routines.routine import Routine
 from omnitool.routines.rows import Row, Table
@@ -84,7 +84,7 @@ class Batch:
 
 def write_results(batch: Batch, path: Path) -> None:
     """As xlsx or CSV, by the name's ending. No cell can become a formula."""
-    with replacing(path) as draft:
+    with saving(path) as draft:
         if path.suffix.lower() == ".xlsx":
             return _write_workbook(batch.lines(), draft)
         with draft.open("w", encoding="utf-8-sig", newline="") as file:
@@ -141,6 +141,6 @@ def write_junit(batch: Batch, path: Path) -> None:
     for element in (root, suite):
         element.attrib |= {key: str(value) for key, value in totals.items()} | {"time": f"{seconds:.3f}"}
     ElementTree.indent(root)
-    with replacing(path) as draft:
+    with saving(path) as draft:
         text = _NOT_XML.sub("\ufffd", ElementTree.tostring(root, "unicode"))
         draft.write_text(f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n', "utf-8")

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from omnitool.actions import Action, Click, Expect, Phrase, Read, SetCells, Type
+from omnitool.actions import Action, Click, Expect, Phrase, Read, SetCells, Type, has_marks
 from omnitool.errors import InputError
 from omnitool.routines.template import fill, name_key, names_in, secrets_in
 from omnitool.screen import Role
@@ -70,7 +70,7 @@ class RoutineStep(_Part):
 
     @model_validator(mode="after")
     def _fits_its_action(self) -> Self:
-        if any(isinstance(getattr(self.do, field, None), int) for field in ("target", "to")):
+        if has_marks([self.do]):
             raise ValueError("a routine holds labels, not marks")
         if self.checked is not None and not isinstance(self.do, Click):
             raise ValueError("checked goes with a click")

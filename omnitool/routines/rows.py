@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from omnitool.errors import InputError
-from omnitool.routines.files import read_bytes
+from omnitool.files import read_limited
 from omnitool.routines.template import name_key
 
 MAX_BYTES = 100 * 2**20
@@ -50,7 +50,7 @@ class Table:
 def read_rows(path: str | Path, columns: Sequence[str], sheet: str | None = None, encoding: str | None = None) -> Table:
     """The rows under the first line that names all the columns. If none does, an InputError."""
     path = Path(path)
-    data = read_bytes(path, MAX_BYTES)
+    data = read_limited(path, MAX_BYTES)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path} is an old .xls file or has a password. Save it as .xlsx or CSV.")
     if data.startswith(b"PK\x03\x04"):

@@ -81,10 +81,9 @@ class Stage:
         batch = [action, following if following and is_blind(following) else Wait()]
         batch = batch[:1] if isinstance(action, AskUser) else batch  # the person may well change the screen
         self.trail.begin_action(str(move), action, sight.screen)
-        effects: Any = self.executor.run(batch, sight)
         with self._consent.covering(move, self.executor.oversight.control):
-            async with aclosing(effects):
-                effect: Effect = await anext(effects)
+            async with aclosing(self.executor.run(batch, sight)) as effects:
+                effect = await anext(effects)
         self.trail.end_action(effect)
         return effect
 

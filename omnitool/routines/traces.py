@@ -6,7 +6,7 @@ from pathlib import Path
 from omnitool.actions import Action, Deed, Drag, Expect, Read, Type, Wait
 from omnitool.errors import InputError, Surprise
 from omnitool.executor.labels import find_label
-from omnitool.images import decode_image
+from omnitool.images import read_image
 from omnitool.parser import Parser
 from omnitool.runs.step import Effect, Run
 from omnitool.screen import Element, Point, Screen
@@ -39,14 +39,14 @@ async def traces_of(run: Run, parser: Parser) -> list[Trace]:
         if not (path := next((path for path in paths if path.is_file()), None)):
             raise InputError(f"The run in {run.folder} has lost its screenshots.")
         if path not in parsed:
-            parsed[path] = await parser.parse(decode_image(path.read_bytes()))
+            parsed[path] = await parser.parse(read_image(path))
         return parsed[path]
 
     traces = []
     for step, following in zip(run.steps, [*run.steps[1:], None], strict=False):
         start, end = run.screenshot(step), run.screenshot(following) if following else run.folder / "final.png"
         latest = start
-        for action, effect in zip(step.actions, step.effects, strict=False):
+        for action, effect in step.tried:
             was_sent = not effect.surprise or (effect.changed and not effect.unknown)
             if not was_sent or not isinstance(action, Deed | Read | Expect | Wait):
                 continue

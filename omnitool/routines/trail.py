@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from omnitool.actions import Action
-from omnitool.errors import StorageError
+from omnitool.files import write_whole
 from omnitool.images import encode_png
 from omnitool.runs.step import Effect, Step, omnitool_response
 from omnitool.runs.writer import RunWriter
@@ -53,10 +53,7 @@ class Trail:
             self._taken[-1].pictures[kind] = pixels
             return ""
         path = self.writer.run.folder / f"read_row{self._line}_{self.intents}.png"
-        try:
-            path.write_bytes(encode_png(pixels))
-        except OSError as error:
-            raise StorageError(f"Cannot write {path}: {error.strerror}") from None
+        write_whole(path, encode_png(pixels))
         return path.name
 
     async def end_row(self, troubled: bool) -> None:

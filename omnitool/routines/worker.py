@@ -1,6 +1,5 @@
 """The half of a batch that has a desktop. It tells the clerk of each row before and after, and keeps no record."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -115,10 +114,7 @@ async def _boot(player: Player, insist: bool) -> str:
     executor = player.stage.executor
     if executor.eyes.last and executor.eyes.last.helper:
         return executor.eyes.last.helper.boot
-    if insist and (guest := executor.desktop.guest):
-        with suppress(TimeoutError, OmnitoolError):
-            async with asyncio.timeout(_HELPER_WAIT_S):
-                while not await guest.alive():
-                    await asyncio.sleep(0.05)
-                return (await guest.about()).boot
+    if insist and (guest := executor.desktop.guest) and await guest.comes_alive(_HELPER_WAIT_S):
+        with suppress(OmnitoolError):
+            return (await guest.about()).boot
     return ""

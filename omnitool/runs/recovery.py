@@ -10,7 +10,6 @@ from pydantic import ValidationError
 
 from omnitool.actions import Deed, describe
 from omnitool.errors import InputError
-from omnitool.files import end_with_whole_line as end_with_whole_line
 from omnitool.runs.step import Effect, Run, Step
 
 _JOURNAL = "journal.jsonl"
