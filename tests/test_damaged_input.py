@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from omnitool import Settings
 from omnitool.actions import parse_actions
 from omnitool.agent.reply import read_reply
 from omnitool.errors import InputError
@@ -57,6 +58,15 @@ def test_a_guess_is_no_place(text):
 
 def test_a_label_is_no_denial():
     assert read_place('{"point_2d": [20, 10], "label": "File not found"}') == (20, 10)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [{"desktop": "vnc://127.0..1:5900"}, {"parser_url": "127.0..1:8000"}, {"run_folder": "~nobody-here/runs"}],
+)
+def test_a_mistyped_place_is_bad_input(setting):
+    with pytest.raises(InputError, match=next(iter(setting))):
+        Settings.load(**setting)
 
 
 def test_a_long_chain_of_wrappers_is_still_judged():

@@ -58,7 +58,7 @@ def run(
 
 
 @commands.command()
-@options.taking(options.SANDBOX, MODEL, options.PARSER, options.BUDGETS, options.CHECKS, options.GUARDS)
+@options.taking(*TASK)
 def resume(
     context: typer.Context,
     folder: Annotated[Path, typer.Argument(metavar="RUN")],
@@ -68,6 +68,11 @@ def resume(
     """Go on with an unfinished run, on its desktop and with its settings."""
     from omnitool import api
     from omnitool.cli.terminal import terminal_control
+    from omnitool.settings import Settings
+
+    if not folder.exists():  # it may be a name, as `stats` and the UI show it
+        named = Settings.load(run_folder=context.params["run_folder"]).run_folder / folder
+        folder = named if named.exists() else folder
 
     async def attended() -> "Run":
         control = terminal_control()

@@ -17,10 +17,27 @@ def is_loopback(host: str | None) -> bool:
         return host == "localhost"
 
 
+def is_host(name: str | None) -> bool:
+    """Whether it could be looked up. For one such as 10.0..1, the socket library raises no OSError."""
+    try:
+        return bool((name or "").encode("idna"))
+    except UnicodeError:
+        return False
+
+
+def _folder(path: Path) -> Path:
+    if "\0" in str(path):
+        raise ValueError("is not a path")
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError(f"{path.parts[0]} is not a user's home") from None
+
+
 def _http_url(text: str) -> str:
     # OmniTool's flags take a bare HOST:PORT.
     url = urlsplit(text if "://" in text else f"http://{text}")
-    if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
+    if url.scheme not in ("http", "https") or not is_host(url.hostname) or url.port == 0:
         raise ValueError("must be an address such as http://127.0.0.1:8000")
     if url.password or url.query:
         raise ValueError("must not hold a password or a query; a model's key goes in OMNITOOL_API_KEY")
@@ -43,7 +60,7 @@ def _split_lists(items: tuple[str, ...]) -> tuple[str, ...]:
 
 
 HttpUrl = Annotated[str, AfterValidator(_http_url)]
-Folder = Annotated[Path, AfterValidator(Path.expanduser)]
+Folder = Annotated[Path, AfterValidator(_folder)]
 Token = Annotated[SecretStr | None, AfterValidator(_fits_a_header), Field(exclude=True)]
 Texts = Annotated[tuple[Annotated[str, Field(pattern=r"\S")], ...], NoDecode, BeforeValidator(_one_or_many)]
 """A repeatable option. Its environment variable holds one text."""

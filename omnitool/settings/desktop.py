@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, SecretStr, field_validator, model_validator
 
-from omnitool.settings.base import Folder, HttpUrl, Token
+from omnitool.settings.base import Folder, HttpUrl, Token, is_host
 
 DEFAULT_VM = "default"
 VM_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,31}")  # fits a folder, a Compose project and a container on every host
@@ -46,7 +46,7 @@ class DesktopSettings(BaseModel, frozen=True):
         if kind.lower() == "local" and which:
             return f"local:{which}"
         url = urlsplit(text)
-        if url.scheme != "vnc" or not url.hostname or url.port == 0:
+        if url.scheme != "vnc" or not is_host(url.hostname) or url.port == 0:
             raise ValueError(f"{text!r} is not sandbox[:NAME], omnibox[:NAME], local[:DISPLAY] or vnc://HOST:PORT")
         return text
 

@@ -3,6 +3,9 @@
 import asyncio
 import json
 import shutil
+import struct
+import zlib
+from contextlib import suppress
 from copy import deepcopy
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -15,6 +18,8 @@ from omnitool.agent.native.gpt import GptDecider
 from omnitool.agent.reply import read_reply
 from omnitool.api import _resumable
 from omnitool.datasets.export import Choices, export
+from omnitool.desktop.rfb import BROKEN, RfbConnection
+from omnitool.desktop.rfb_handshake import handshake
 from omnitool.errors import OmnitoolError
 from omnitool.gym.task_file import read_task_file
 from omnitool.models.base import UnusableReply, Usage
@@ -77,6 +82,28 @@ def damaged(value, random, dump=json.dumps):
 
 def _lines(values):
     return "".join(f"{json.dumps(value)}\n" for value in (values if isinstance(values, list) else [values]))
+
+
+def vnc_servers(random, folder):
+    def update(x, width, encoding, data):
+        return struct.pack(">BxHHHHHi", 0, 1, x, 0, width, 2, encoding) + data
+
+    packed, text = zlib.compress(bytes(16)), b"\x10\0\0\1" + zlib.compress(b"\0\0\0\2a\0")
+    data = b"RFB 003.008\n\1\2" + bytes(20) + struct.pack(">HH16xI", 4, 2, 1) + b"x"
+    data += update(0, 2, 0, bytes(16)) + update(2, 2, 6, struct.pack(">I", len(packed)) + packed)
+    data += update(0, 2, -239, bytes(18)) + update(1, 4, -257, b"") + update(0, 0, -261, b"\4")
+    data += struct.pack(">B3xi", 3, -len(text)) + text + update(0, 8, -223, b"") + b"\2\1\0\0\0\0\1" + bytes(6)
+    at = random.randrange(len(data))
+    data = random.choice([garbled(data, random), data[:at] + random.randbytes(1) + data[at + 1 :]])
+
+    async def listen():
+        reader, writer = asyncio.StreamReader(), SimpleNamespace(write=len, is_closing=bool)
+        reader.feed_data(data)
+        reader.feed_eof()
+        with suppress(*BROKEN):
+            await RfbConnection(reader, writer, await handshake(reader, writer, "word"), compress=True).receive(len)
+
+    yield lambda: asyncio.run(listen())
 
 
 def replies(random, folder):
@@ -206,7 +233,7 @@ def run_folders(random, folder):
     yield resume
 
 
-READERS = (replies, tool_calls, routines, rows, row_records, task_files, saved_settings, run_folders)
+READERS = (vnc_servers, replies, tool_calls, routines, rows, row_records, task_files, saved_settings, run_folders)
 
 
 def faults(reader, random, folder):
