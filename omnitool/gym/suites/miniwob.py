@@ -7,11 +7,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from omnitool.actions import Action, Type
-from omnitool.errors import InputError
+from omnitool.errors import InputError, how_to_add
 from omnitool.gym.suites.parts import DONE, click, keys, see
 from omnitool.gym.task import Goal, Task
 
-_MISSING = "MiniWoB++ tasks need its pages. Install the extra: pip install 'omnitool[miniwob]'"
+_MISSING = f"MiniWoB++ tasks need its pages. {how_to_add('miniwob')}"
 _SETTING = (
     "The task is on the page in the browser, and has one try. The page shows Episode over once it has taken an "
     "answer, right or wrong; then say done."
