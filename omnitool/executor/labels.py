@@ -64,6 +64,9 @@ def find_label(screen: Screen, label: str, for_typing: bool = False) -> Element:
         raise Surprise(f'nothing on the screen is labelled "{label}"{_suggestions(screen, label)}')
     controls = {element: control_beside(screen, element, for_typing) for element in named}
     captioned = [control for control in controls.values() if control]
+    if marked := [control for element, control in controls.items() if control and _has_colon(element)]:
+        # A column's heading with its sort arrow looks like a dropdown's caption: "Name" in a Save As dialog.
+        captioned = [control for control in captioned if control in marked or control.role != "dropdown"]
     buttons = [element for element in named if element.role in ("button", "icon") and not controls[element]]
     texts = [element for element in named if element.is_words and not controls[element]]
     fields = [element for element in named if element.role in VALUE_ROLES]
@@ -78,7 +81,7 @@ def find_label(screen: Screen, label: str, for_typing: bool = False) -> Element:
 
 def control_beside(screen: Screen, caption: Element, for_typing: bool = True) -> Element | None:
     """The control that a piece of text is the caption of: its check box, or a field next on its row or right below."""
-    surely_a_caption = for_typing or caption.text.endswith((":", "："))
+    surely_a_caption = for_typing or _has_colon(caption)
     if not (caption.role == "text" or (surely_a_caption and caption.role not in VALUE_ROLES)):
         return None
     box = caption.box
@@ -97,6 +100,10 @@ def control_beside(screen: Screen, caption: Element, for_typing: bool = True) ->
     reaches = [(after, 20 * box.height), (below, box.height)]
     fields = [e for e, reach in reaches if e and e.role in ("field", "dropdown") and box.distance(e.box) <= reach]
     return fields[0] if fields else None
+
+
+def _has_colon(caption: Element) -> bool:
+    return caption.text.endswith((":", "："))
 
 
 def caption_of(field: Element, screen: Screen) -> str:
