@@ -125,7 +125,9 @@ class _Tally:
                 _count(self.stats.guards, effect.guard)
         if step.by == "person":
             return
-        times = step.timings | {"parse": step.latency_omniparser, "step": sum(step.timings.values()) or None}
+        times = dict[str, float | None](step.timings)
+        # A routine's steps are not timed, and hold zeros.
+        times |= {"parse": step.latency_omniparser or None, "step": sum(step.timings.values()) or None}
         times["decide"] = step.latency_vlm if by_a_model else None
         for stage, seconds in times.items():
             if seconds is not None:

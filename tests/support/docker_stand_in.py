@@ -102,6 +102,7 @@ def start_helper(oem, ports):
     Path("guest.json").write_text(json.dumps(settings | {"host": host, "port": port}))
     command = [sys.executable, "-IB", oem / "guest" / "__main__.py", "guest.json"]
     environment = {"HOME": str(Path.cwd()), "PATH": os.defpath, "DISPLAY": os.environ["STAND_IN_DISPLAY"]}
+    environment["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"  # or a bus is launched that outlives the container
     return subprocess.Popen(command, env=environment)
 
 
