@@ -17,7 +17,7 @@ EXAMPLE_TASK = "Work out 12 × 7 in the calculator."
 _EARLIER = "Earlier tasks in this conversation, which the user may refer to"
 _REMEMBERED_TURNS, _REMEMBERED_LENGTH = 10, 2000
 _MAX_MESSAGE = 50_000
-_RUNS_OWN = ("desktop", "run_folder", "expect", "expect_not", "check", "secret")
+_RUNS_OWN = ("run_folder", "expect", "expect_not", "check", "secret")
 
 OnChange = Callable[[omnitool.Run], None]
 
@@ -114,7 +114,8 @@ class Conversation:
         if self.resumable and (run := self.turns[-1].run):
             turn = self.turns.pop()
             turn.problem = ""
-            # With today's budgets and key, since those may be what it stopped on.
+            # With today's budgets and key, since those may be what it stopped on. Another desktop is refused: its
+            # password and helper must not serve the run's.
             changes = {name: value for name, value in self.settings if name not in _RUNS_OWN and value is not None}
             self.start(turn, lambda show: omnitool.resume_async(run.folder, changes, show, control=self.control))
         elif not self.handover.taken_over:
