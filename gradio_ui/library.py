@@ -69,11 +69,10 @@ class Library:
         desk.rows = path
 
     def _replace(self, path: Path, content: bytes) -> None:
-        with _explained(path):
+        with omnitool.replacing(path, omnitool.InputError) as draft:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             path.parent.mkdir(exist_ok=True)
-            (draft := path.with_name(f".{path.name}.part")).write_bytes(content)
-            draft.replace(path)
+            draft.write_bytes(content)
 
 
 @contextmanager

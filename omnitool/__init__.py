@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from omnitool.executor.person import Approval as Approval
     from omnitool.executor.person import Control as Control
     from omnitool.executor.person import Person as Person
+    from omnitool.files import replacing as replacing
     from omnitool.handover.gestures import parse_input as parse_input
     from omnitool.handover.handover import TOOK_OVER as TOOK_OVER
     from omnitool.handover.handover import Handover as Handover
@@ -80,6 +81,7 @@ _PUBLIC = {
     "doctor": ("Finding", "check_all", "check_models"),
     "errors": ("InputError", "OmnitoolError", "Stopped"),
     "executor.person": ("Approval", "Control", "Person"),
+    "files": ("replacing",),
     "handover.gestures": ("parse_input",),
     "handover.handover": ("Handover", "TOOK_OVER"),
     "handover.takeover": ("TakeOver",),

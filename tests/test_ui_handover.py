@@ -9,12 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import omnitool
-from omnibox.guest.folder import _BAD_NAME
+from omnibox.guest.folder import BAD_NAME
 from omnitool import wiring
-from omnitool.actions import Click, Drag, Key, Scroll, Type
+from omnitool.actions import Click, Done, Drag, Key, Scroll, Type
+from omnitool.agent.resuming import pick_up
 from omnitool.errors import DesktopError
 from omnitool.handover.gestures import joined
 from omnitool.handover.uploads import plain_name
+from tests.support.runs import executor_on
 from tests.support.x11 import wait_for
 
 pytestmark = pytest.mark.anyio
@@ -50,8 +52,8 @@ def letters(text):
     return [{"action": "type", "text": letter} for letter in text]
 
 
-async def demonstrate(url, inputs):
-    settings, handover, runs = omnitool.Settings(desktop=url), omnitool.Handover(), []
+async def demonstrate(url, inputs, handover=None):
+    settings, handover, runs = omnitool.Settings(desktop=url), handover or omnitool.Handover(), []
     async with omnitool.open_desktop(settings) as desktop:
         takeover = handover.take_over(desktop)
         recording = asyncio.create_task(handover.record_alone(settings, runs.append))
@@ -70,7 +72,7 @@ async def test_passwords_reach_the_program_and_no_file(xvnc):
     program.stdout.readline()
     tab, enter = ({"action": "key", "keys": keys} for keys in ("Tab", "Enter"))
     typing = [*letters("Ann O'Brien"), tab, *letters("hidden-walrus"), tab, *letters("visible-otter7"), enter]
-    run = await demonstrate(xvnc.url, [*tap(300, 32), *typing])
+    run = await demonstrate(xvnc.url, [*tap(300, 32), *typing], handover := omnitool.Handover())
     assert program.stdout.readline() == "Ann O'Brien|hidden-walrus|visible-otter7\n"
 
     assert (run.outcome, {step.by for step in run.steps}) == ("done", {"person"})
@@ -89,6 +91,14 @@ async def test_passwords_reach_the_program_and_no_file(xvnc):
     for path in run.folder.glob("[sa]*_[67]*.png"):
         shown = (await parser.parse(omnitool.decode_image(path.read_bytes()))).listing()
         assert "otter" not in shown and (path.name.startswith("som") or "Brien" in shown)
+
+    async with executor_on(xvnc) as executor:  # as after a resume
+        await pick_up(run, executor)
+        assert "otter" not in (await executor.look()).screen.listing()
+    settings, control = omnitool.Settings(desktop=xvnc.url), omnitool.Control()
+    handover.accompany(control, settings, lambda run: None)
+    later = await omnitool.run_async("The next task", settings, script=[[Done()]], control=control)
+    assert "Brien" in later.steps[0].screen_info and "otter" not in later.steps[0].screen_info
 
 
 async def test_raw_input_adds_up_to_actions_and_nothing_stays_held(form):
@@ -128,7 +138,7 @@ async def test_with_no_guest_helper_an_upload_is_kept_and_the_user_is_told(xvnc)
 @given(st.text(max_size=300) | st.sampled_from(["..", "NUL.txt", "C:\\x\\con", ".bashrc", "a. ", "é" * 300 + ".pdf"]))
 def test_any_name_becomes_one_that_the_guest_takes(name):
     plain = plain_name(name)
-    assert not _BAD_NAME.search(plain) and not set(plain) & set("/\\") and len(plain.encode()) < 255
+    assert not BAD_NAME.search(plain) and not set(plain) & set("/\\") and len(plain.encode()) < 255
 
 
 @given(st.text("ab\b", max_size=30))

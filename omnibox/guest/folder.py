@@ -14,7 +14,7 @@ from .common import Refusal
 MAX_FILE_BYTES = 32 * 2**20
 _MAX_LISTED = 2000
 # One rule for both systems. On Windows, a colon names a drive or a stream, and NUL.txt is a device.
-_BAD_NAME = re.compile(r'^$|^\.|[. ]$|[<>:"|?*\x00-\x1f]|^(con|prn|aux|nul|com\d|lpt\d|con(in|out)\$) *(\.|$)', re.I)
+BAD_NAME = re.compile(r'^$|^\.|[. ]$|[<>:"|?*\x00-\x1f]|^(con|prn|aux|nul|com\d|lpt\d|con(in|out)\$) *(\.|$)', re.I)
 
 
 class Folder:
@@ -55,7 +55,7 @@ class Folder:
 
     def _sizes(self) -> Iterator[tuple[str, int]]:
         for parent, folders, names in os.walk(self.root):
-            folders[:] = sorted(name for name in folders if not _BAD_NAME.search(name))
+            folders[:] = sorted(name for name in folders if not BAD_NAME.search(name))
             for path in (Path(parent, name).relative_to(self.root).as_posix() for name in sorted(names)):
                 with suppress(OSError):  # a program may take a file away at any time
                     if path.isprintable() and (file := self.find(path)):
@@ -63,7 +63,7 @@ class Folder:
 
     def _inside(self, path: str) -> Path:
         names = re.split(r"[/\\]", path)
-        if any(map(_BAD_NAME.search, names)):
+        if any(map(BAD_NAME.search, names)):
             raise Refusal(f"{path!r} is not a plain path within {self.root}, such as reports/a.txt")
         if not (file := _resolved(self.root.joinpath(*names))).is_relative_to(self.root):
             raise Refusal(f"{path} is a link that leads out of {self.root}")

@@ -47,6 +47,8 @@ class Handover:
         """Call it before a run starts, and `leave` after it."""
 
         async def meet(record: RunWriter, executor: Executor) -> None:
+            if self._masking:
+                executor.eyes.masker.inherit(self._masking[0])
             self._masking = executor.eyes.masker, executor.oversight.secrets
             await self._deliver(record, executor)
             await uploads.say_where_results_go(record, executor.desktop.guest)

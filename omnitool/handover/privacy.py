@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from rapidfuzz import fuzz
 
 from omnitool.executor.labels import caption_of, skeleton
+from omnitool.executor.masking import FUZZY_FROM, MISREAD_SCORE
 from omnitool.executor.secrets import PASSWORD_CAPTION
 from omnitool.screen import Box, Element, Screen
 
 _DOTS = re.compile(r"[•●∙·*.…°○oO0eE⚫\s|-]*")
 """How a row of bullets gets read."""
 _CREDENTIAL = re.compile(r"secret|token|api.?key|\bpw\b|passwd|\botp\b|\bcv[vc]\b|security code|verification code")
-_MISREAD_SCORE = 80
-_FUZZY_FROM = 6
 _TAIL = 8
 
 
@@ -50,10 +49,10 @@ def judge_typing(text: str, before: Screen, after: Screen, changed: list[Box], f
 def _shows(piece: str, old: str, new: str) -> bool:
     if piece in new:
         return new != old
-    if len(piece) < _FUZZY_FROM or len(new) < min(_TAIL, len(piece) - 1):
+    if len(piece) < FUZZY_FROM or len(new) < min(_TAIL, len(piece) - 1):
         return False
     # Misread, or too long for its field.
-    return fuzz.partial_ratio(piece, new) >= _MISREAD_SCORE > fuzz.partial_ratio(piece, old)
+    return fuzz.partial_ratio(piece, new) >= MISREAD_SCORE > fuzz.partial_ratio(piece, old)
 
 
 def _left_of(element: Element, screen: Screen) -> list[Element]:
