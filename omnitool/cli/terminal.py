@@ -5,11 +5,14 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from omnitool.actions import AskUser
 from omnitool.errors import NeedsPerson, one_line
 from omnitool.executor.person import Approval, Control
+from omnitool.images import encode_png
 
 
 def terminal_control() -> Control:
@@ -35,7 +38,9 @@ class _Terminal:
         threading.Thread(target=self._listen, daemon=True).start()
 
     async def approve(self, approval: Approval) -> bool:
-        reply = await self._ask(f"Approve? {one_line(approval.action)}\n  Why: {one_line(approval.reason)}\n[y/N] ")
+        lines = [f"Approve? {one_line(approval.action)}", f"  Why: {one_line(approval.reason)}"]
+        with _on_view(approval) as picture:
+            reply = await self._ask("\n".join([*lines, *[f"  Screen: {picture}"] * bool(picture), "[y/N] "]))
         return reply.strip().lower() in ("y", "yes")
 
     async def answer(self, question: AskUser) -> str:
@@ -76,6 +81,19 @@ class _Terminal:
         self._control.proceed()
         if self._open and not self._open.done():
             self._open.set_exception(NeedsPerson("it needs a person, and the terminal's input has ended"))
+
+
+@contextmanager
+def _on_view(approval: Approval) -> Iterator[str]:
+    """A link to the screen that is asked about, while the question is open. The desktop itself may be out of sight."""
+    with ExitStack() as cleanup:
+        link = ""
+        if (approval.pixels != approval.pixels[0, 0]).any():  # a routine asks before it has a screen
+            with suppress(OSError):
+                path = Path(cleanup.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)), "approval.png")
+                path.write_bytes(encode_png(approval.pixels))
+                link = path.as_uri()
+        yield link
 
 
 @contextmanager
