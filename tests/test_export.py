@@ -17,7 +17,7 @@ from omnitool.datasets.export import Choices, export
 from omnitool.datasets.splits import family, held_out
 from omnitool.executor.secrets import Secret
 from omnitool.images import decode_image
-from omnitool.runs.step import Outcome
+from omnitool.runs.step import PLAY_TASK, Outcome
 from omnitool.screen import Box
 from tests.support.commands import assert_refused, cli
 from tests.support.made_runs import BUTTON, page, write_omnitool_task, write_run
@@ -105,6 +105,12 @@ def test_steps_that_did_nothing_and_duplicates_are_left_out_and_the_done_run_is_
     assert [(row["instruction"], row["bbox"]) for row in rows("grounding")] == [("Next", list(BUTTON))]
     assert len(rows("coco")) == 3
     assert report.left_out["chat"] == {"no effect": 2, "stopped or refused": 2, "duplicate": 1}
+
+
+def test_a_routines_steps_teach_places_but_not_replies():
+    write_run(RUNS, PLAY_TASK + "invoice", [(page(), click(2), {})])
+    assert exported().left_out["chat"] == {"played by a routine": 1}
+    assert [row["instruction"] for row in rows("grounding")] == ["Next"]
 
 
 @given(st.lists(st.text(), min_size=2, max_size=30), st.floats(0.01, 0.99), st.integers(0, 9))

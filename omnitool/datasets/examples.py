@@ -15,7 +15,7 @@ from omnitool.datasets.recorded import LeftOut, Picture, recorded_elements
 from omnitool.errors import quoted
 from omnitool.executor.labels import caption_of
 from omnitool.executor.secrets import PLACEHOLDER
-from omnitool.runs.step import Effect, Run, Step
+from omnitool.runs.step import PLAY_TASK, Effect, Run, Step
 from omnitool.screen import ROLES, VALUE_ROLES, Box, Element, Screen
 
 _OFFERS = {"open": "name", "switch": "title", "code": "task"}
@@ -36,6 +36,8 @@ Maker = Callable[[Moment], Iterator[Example | LeftOut]]
 def chat(moment: Moment) -> Iterator[Example]:
     """The request that the agent builds for this step, and the reply that was given."""
     step, hide = moment.step, moment.veil.hide
+    if moment.run.task.startswith(PLAY_TASK):
+        raise LeftOut("played by a routine")  # its values are not in the request, so a model would learn to invent them
     effect = _effect_of_batch(step)
     reply = {
         "ledger": step.ledger and step.ledger.model_dump(exclude_defaults=True),

@@ -13,6 +13,7 @@ from omnitool.models.base import Usage
 from omnitool.screen import Box, Point
 
 FORMAT_VERSION = 1
+PLAY_TASK = "Play the routine "  # and its name: the task of a routine's run folder
 
 Echo = Literal["shown", "partly", "differs", "unreadable", "unseen"]
 Guarded = Literal["approved", "denied", "lapsed", "forbidden", "unattended", "repeat", "interrupted"]
