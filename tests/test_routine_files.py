@@ -172,6 +172,34 @@ def test_a_workbook_gives_what_its_cells_show():
     assert [row.line for row in rows if row.problem] == [12]
 
 
+def test_columns_may_have_other_headings():
+    data = "Februar;;\n;;\nKunde;PLZ;Notiz\nMüller;04109;"
+    with pytest.raises(InputError, match=r"header has: Kunde, PLZ, Notiz.*--column name="):
+        rows_of(data)
+    order = Order(rows=Path("rows.csv"), headings={"Name": "kunde", "zip_code": "PLZ"})
+    assert [row.values for row in routines.prepare(ROUTINE, order).table.rows] == VALUES[1:]
+
+
+@pytest.mark.parametrize(
+    ("value", "example", "typed"),
+    [
+        (2145.49, "1250,00", "2145,49"),
+        (2145.49, "1,250", "2145.49"),
+        ("1.250", "12,50", "1.250"),
+        (datetime.date(2027, 3, 4), "04.01.2027", "04.03.2027"),
+        (datetime.date(2027, 3, 4), "1/13/27", "03/04/27"),
+        (datetime.date(2027, 3, 4), "01/02/2027", "2027-03-04"),
+    ],
+)
+def test_a_workbooks_numbers_and_dates_are_written_as_the_program_was_shown_them(value, example, typed):
+    book = openpyxl.Workbook()
+    book.active.append(["a"])
+    book.active.append([value])
+    book.active["A2"].number_format = "mm-dd-yy" if isinstance(value, datetime.date) else "General"
+    book.save("rows.xlsx")
+    assert read_rows("rows.xlsx", ["a"], example={"a": example}).rows[0].values == {"a": typed}
+
+
 def table(*names):
     return [Row(line, {"name": name, "zip": name.upper()}) for line, name in enumerate(names, 2)]
 

@@ -110,6 +110,7 @@ def test_a_pop_up_is_told_from_a_moved_window_and_from_new_data():
             "step", form(x, ("text", "Disk is full", 500, 300), ("button", answer, 500, 340)), {}
         )
         assert intruder.message == "Disk is full"
+    assert lookout.intruder("step", form(20, ("text", "Disk is full", 500, 300), ("field", "OK", 500, 340)), {})
 
 
 def test_an_approved_step_passes_for_its_own_reasons_and_the_users_words_only():

@@ -83,6 +83,9 @@ def play(
     file: Annotated[Path, typer.Argument(metavar="ROUTINE.yaml")],
     values: Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Repeatable.")] = None,
     rows: Annotated[Path | None, typer.Option(help="A CSV or xlsx file. The same command continues it.")] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=HEADING", help="A parameter's column, if it has another name.")
+    ] = None,
     sheet: Annotated[str | None, typer.Option(help="Which sheet, if several fit.")] = None,
     encoding: Annotated[str | None, typer.Option(help="Of a CSV file that is not Unicode or Windows-1252.")] = None,
     results: Annotated[Path | None, typer.Option(help="A .csv or .xlsx file. Default: beside the rows.")] = None,
@@ -106,7 +109,7 @@ def play(
     routine, settings = routines.load_routine(file), Settings.load(**options.given(context))
     manner = routines.Manner(timeout, max_repairs if repair else 0)
     order = routines.Order(
-        _pairs(values or []),
+        _pairs("--set", values or []),
         rows,
         sheet,
         encoding,
@@ -118,6 +121,7 @@ def play(
         manner,
         desktops,
         ray,
+        _pairs("--column", column or []),
     )
 
     async def attended() -> "Batch":
@@ -138,9 +142,9 @@ def play(
     raise typer.Exit(batch.exit_code)
 
 
-def _pairs(texts: list[str]) -> dict[str, str]:
+def _pairs(option: str, texts: list[str]) -> dict[str, str]:
     if bad := [text for text in texts if "=" not in text]:
-        raise InputError(f"--set takes NAME=VALUE, not {bad[0][:60]!r}.")
+        raise InputError(f"{option} takes NAME=VALUE, not {bad[0][:60]!r}.")
     return {name.strip(): value for name, _, value in (text.partition("=") for text in texts)}
 
 
@@ -172,7 +176,7 @@ def _progress(shown: bool) -> Iterator[Callable[["Batch"], None]]:
             console.print(
                 ProgressBar(total, total - counts["pending"], width=30), f" {words} ", end="" if batch.latest else "\n"
             )
-        elif shown and (len(ends) <= 11 or len(ends) % 10 == 1):
+        elif shown and (len(ends) <= 11 or len(ends) % 10 == 1) and not (result and result.status != "done"):
             print(words, file=sys.stderr, flush=True)
 
     try:

@@ -1,6 +1,6 @@
 """Whether what should follow a move has followed."""
 
-from rapidfuzz import fuzz
+from rapidfuzz import fuzz, process
 
 from omnitool.actions import Expect
 from omnitool.executor.eyes import Sight
@@ -14,7 +14,7 @@ from omnitool.routines.template import fill
 from omnitool.routines.vigil import Vigil
 from omnitool.screen import CHOICE_ROLES, Element, Screen
 
-_NEAR_MISS = 75
+_NEAR_MISS, _ALIKE = 75, 60
 
 
 class Aftermath:
@@ -65,7 +65,7 @@ class Aftermath:
         screen = (await self._vigil.until(move, (move, "then"), has_followed, is_awaited, seconds, is_fresh)).screen
         if lacking:
             said = f'; the program says "{words}"' if (words := self._complaint(screen)) else ""
-            raise Stuck("wrong", f"{move}: {lacking} within {seconds:g} s{said}")
+            raise Stuck("wrong", f"{move}: {lacking} within {seconds:g} s{said or _instead(texts, screen)}")
         return screen
 
     async def _lacking(self, move: Move, texts: list[str], target: Element | None, screen: Screen) -> str:
@@ -95,3 +95,11 @@ class Aftermath:
     def _complaint(self, screen: Screen) -> str:
         before = self._row.before_commit
         return complaint(before, screen, self._row.values) if before else ""
+
+
+def _instead(texts: list[str], screen: Screen) -> str:
+    """What stands there in place of an awaited text, such as another total."""
+    if not texts or is_shown(screen, texts[0]):
+        return ""
+    nearest = process.extractOne(texts[0], [e.text for e in screen.elements], scorer=fuzz.ratio, score_cutoff=_ALIKE)
+    return f'; the screen says "{nearest[0]}"' if nearest else ""

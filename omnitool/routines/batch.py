@@ -51,6 +51,8 @@ class Order:
     desktops: str | None = None
     ray: str | None = None
     """As for `Fleet.of`. Rows on several desktops end in no fixed order."""
+    headings: Mapping[str, str] = field(default_factory=dict)
+    """The columns that are not named as their parameters."""
 
 
 def prepare(routine: Routine, order: Order) -> Batch:
@@ -67,7 +69,8 @@ def prepare(routine: Routine, order: Order) -> Batch:
         return Batch(routine, Table(tuple(given), (Row(0, {}, tuple(given.values())),)), given, order.results)
     if not columns:
         raise InputError("The routine has no parameter left for the rows to fill, so every row would do the same.")
-    table, kind = read_rows(order.rows, columns, order.sheet, order.encoding), order.rows.suffix.lower()
+    table = read_rows(order.rows, columns, order.sheet, order.encoding, routine.named(order.headings), routine.example)
+    kind = order.rows.suffix.lower()
     results = order.results or _beside(order.rows, routine, "results.xlsx" if kind == ".xlsx" else "results.csv")
     if order.rows.resolve() in [path.resolve() for path in (results, order.junit) if path]:
         raise InputError(f"The results would overwrite {order.rows} itself.")

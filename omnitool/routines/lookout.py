@@ -48,7 +48,7 @@ class _Scene:
 
     @classmethod
     def of(cls, screen: Screen) -> "_Scene":
-        texts = [(_word(element), element.box) for element in wording(screen)]
+        texts = [(_word(element), element.box) for element in _texts(screen)]
         return cls(Counter(word for word, _ in texts), dict(texts), screen.pixels[::_THIN, ::_THIN].copy())
 
 
@@ -68,7 +68,7 @@ class Lookout:
         self.unwelcome = ""
 
     def intruder(self, place: Hashable, screen: Screen, values: Mapping[str, str]) -> Intruder | None:
-        texts = wording(screen)
+        texts = _texts(screen)
         if self.unwelcome and (still := [element for element in texts if says(element.text, self.unwelcome)]):
             return Intruder(tuple(still))
         usual, last = self._scenes.get(place), self._last
@@ -106,6 +106,11 @@ def complaint(before: Screen, after: Screen, values: Mapping[str, str]) -> str:
         if words and not is_own and skeleton(element.text) not in old:
             return element.text
     return ""
+
+
+def _texts(screen: Screen) -> list[Element]:
+    """A default button's sunken frame can make the parser take it for a field."""
+    return wording(screen) + [e for e in screen.elements if e.role == "field" and e.text in ("OK", "0K")]
 
 
 def _word(element: Element) -> str:

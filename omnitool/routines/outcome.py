@@ -22,6 +22,8 @@ class RowResult(BaseModel):
     """What the agent did, in words, each with its run folder."""
     first_step: bool = False
     """Whether it went wrong there."""
+    screenshot: str = ""
+    """The path of the last screen of a row that went wrong, if its pictures were kept."""
     model_calls: int = 0
     actions: int = 0
     seconds: float = 0

@@ -20,7 +20,7 @@ from omnitool.routines.stage import Stage
 from omnitool.routines.trail import Trail
 from omnitool.routines.typist import Typist
 from omnitool.routines.values import problem_with
-from omnitool.runs.step import Outcome
+from omnitool.runs.step import PLAY_TASK, Outcome
 from omnitool.runs.writer import RunWriter
 from omnitool.settings import Settings
 
@@ -41,7 +41,7 @@ async def open_player(
     oversight = wiring.make_oversight(settings, control)
     with wiring.hold_desktop(settings):
         async with wiring.open_desktop(settings) as desktop:
-            writer = RunWriter.create(f"Play the routine {routine.name}", settings)
+            writer = RunWriter.create(PLAY_TASK + routine.name, settings)
             trail = Trail(writer)
             executor = wiring.make_executor(settings, desktop, trail, oversight)
             player = Player(Stage(routine, executor, wiring.make_parser(settings), trail, consent), settings, manner)
@@ -86,5 +86,6 @@ class Player:
             if is_local and row.move and stage.executor.eyes.last:
                 stage.note(row.move, Wait(), stage.executor.eyes.last.screen, f"stopped: {error}", surprise=True)
         result.actions, result.seconds = stage.trail.intents - intents, round(monotonic() - began, 3)
-        await stage.trail.end_row(troubled=result.status != "done" or bool(result.repairs))
+        last = await stage.trail.end_row(troubled=result.status != "done" or bool(result.repairs))
+        result.screenshot = str(last) if last and result.status != "done" else ""
         return result

@@ -136,6 +136,8 @@ def write_junit(batch: Batch, path: Path) -> None:
         said = [
             f"{key} = {value}" for key, value in (batch.constants | row.values | result.values).items()
         ] + result.repairs
+        if result.screenshot and Path(result.screenshot).is_file():
+            said.append(f"[[ATTACHMENT|{result.screenshot}]]")  # as Jenkins and GitLab look for it
         ElementTree.SubElement(case, "system-out").text = "\n".join(said)
     totals = {"tests": len(suite), "failures": tags["failure"], "errors": tags["error"], "skipped": tags["skipped"]}
     for element in (root, suite):

@@ -5,13 +5,14 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from omnitool.errors import InputError
 from omnitool.files import read_limited
+from omnitool.routines.spelling import spelled_like
 from omnitool.routines.template import name_key
 
 MAX_BYTES = 100 * 2**20
@@ -47,9 +48,20 @@ class Table:
     notices: tuple[str, ...] = ()
 
 
-def read_rows(path: str | Path, columns: Sequence[str], sheet: str | None = None, encoding: str | None = None) -> Table:
-    """The rows under the first line that names all the columns. If none does, an InputError."""
-    path = Path(path)
+def read_rows(
+    path: str | Path,
+    params: Sequence[str],
+    sheet: str | None = None,
+    encoding: str | None = None,
+    headings: Mapping[str, str] | None = None,
+    example: Mapping[str, str] | None = None,
+) -> Table:
+    """The rows under the first line that has a column for each parameter. If none has, an InputError.
+
+    `headings` are for columns with other names. A workbook's numbers and dates are written as in `example`.
+    """
+    path, named = Path(path), {name: (headings or {}).get(name, name) for name in params}
+    columns = list({_key(heading): heading for heading in named.values()}.values())
     data = read_limited(path, MAX_BYTES)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path} is an old .xls file or has a password. Save it as .xlsx or CSV.")
@@ -60,10 +72,10 @@ def read_rows(path: str | Path, columns: Sequence[str], sheet: str | None = None
         fitting = [name for name, grid in sheets.items() if _header(grid, columns)[0] == len(columns)]
         if len(fitting) > 1:
             raise InputError(f"In {path}, the sheets {', '.join(fitting)} all fit. Name one with --sheet.")
-        return _table(path, max(sheets.values(), key=lambda grid: _header(grid, columns)[0]), columns)
+        return _table(path, max(sheets.values(), key=lambda grid: _header(grid, columns)[0]), named, example or {})
     text, notices = _decoded(path, data, encoding)
     separator = max(_SEPARATORS, key=lambda separator: _fit(text, separator, columns))
-    return _table(path, _records(path, text, separator), columns, separator, notices)
+    return _table(path, _records(path, text, separator), named, {}, separator, notices)
 
 
 def _decoded(path: Path, data: bytes, encoding: str | None) -> tuple[str, tuple[str, ...]]:
@@ -108,25 +120,36 @@ def _records(path: Path, text: str, separator: str) -> Grid:
 def _header(grid: Grid, columns: Sequence[str]) -> tuple[int, int]:
     """How many of the columns the best line names, and its index."""
     wanted = set(map(_key, columns))
-    lines = [(len(wanted & set(map(_key, cells))), any(cells)) for _, cells in grid[:_TITLE_ROWS]]
+    counts = [(len(wanted & set(map(_key, cells))), sum(map(bool, cells))) for _, cells in grid[:_TITLE_ROWS]]
+    lines = [(found, 0 if found else filled) for found, filled in counts]  # with none named, a title is not the header
     index = max(range(len(lines)), key=lines.__getitem__, default=0)
     return lines[index][0] if lines else 0, index
 
 
 def _table(
-    path: Path, grid: Grid, columns: Sequence[str], separator: str = ",", notices: tuple[str, ...] = ()
+    path: Path,
+    grid: Grid,
+    named: Mapping[str, str],
+    example: Mapping[str, str],
+    separator: str = ",",
+    notices: tuple[str, ...] = (),
 ) -> Table:
+    columns = list(named.values())
     index = _header(grid, columns)[1]
     header = tuple(map(_clean, grid[index][1])) if grid else ()
     keys = list(map(_key, header))
     if missing := [name for name in columns if _key(name) not in keys]:
         has = ", ".join(filter(None, header))[:300] or "nothing"
-        raise InputError(f"{path} has no column {', '.join(map(repr, missing))}. Its header has: {has}.")
+        param = next(name for name, heading in named.items() if heading in missing)
+        advice = f"To use one of those, give --column {param}=HEADING."
+        raise InputError(f"{path} has no column {', '.join(map(repr, missing))}. Its header has: {has}. {advice}")
     if twice := [name for name in columns if keys.count(_key(name)) > 1]:
         raise InputError(f"{path} has two columns named {twice[0]!r}.")
-    places, rows = {name: keys.index(_key(name)) for name in columns}, list[Row]()
+    places, rows = {name: keys.index(_key(heading)) for name, heading in named.items()}, list[Row]()
+    learned = {place: example[name] for name, place in places.items() if name in example}
     for line, raw in grid[index + 1 :]:
-        cells = tuple(map(_clean, raw))
+        spelled = (spelled_like(cell, learned.get(place, "")) for place, cell in enumerate(raw)) if learned else raw
+        cells = tuple(map(_clean, spelled))
         if not any(cells) or cells == header or cells == ("```",):
             continue
         padded = (cells + ("",) * len(header))[: len(header)]

@@ -1,6 +1,7 @@
 """A play's run folder. Every action is in its journal; only the first row and the troubled ones keep their pictures."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from omnitool.actions import Action
@@ -56,11 +57,13 @@ class Trail:
         write_whole(path, encode_png(pixels))
         return path.name
 
-    async def end_row(self, troubled: bool) -> None:
+    async def end_row(self, troubled: bool) -> Path | None:
+        """Returns the row's last screenshot, if it is kept."""
         taken, self._taken = self._taken, []
         if self._kept_rows >= ROWS_WITH_PICTURES or (self._kept_rows and not troubled):
-            return
+            return None
         self._kept_rows += 1
+        last = None
         for one in taken:
             if not one.effect:
                 continue
@@ -71,3 +74,5 @@ class Trail:
             names = {kind: await self.writer.keep(pixels, kind, 0) for kind, pixels in one.pictures.items()}
             step.effects = [one.effect.model_copy(update={k: names[k] for k in ("before", "after") if k in names})]
             self.writer.end_step(step)
+            last = self.writer.run.screenshot(step)
+        return last

@@ -13,6 +13,7 @@ from typing import Any
 import openpyxl
 
 from omnitool.errors import InputError
+from omnitool.routines.spelling import Day, Number
 
 _MAX_UNPACKED = 2**30
 _DECORATION = re.compile(r'\[[^\]]*\]|"[^"]*"|[\\_*].')
@@ -65,9 +66,8 @@ def _shown(value: Any, style: str) -> str:
         case bool():
             return str(value).upper()
         case int() | float():
-            return _number(
-                Decimal(f"{value:.15g}") if isinstance(value, float) else Decimal(value), style.split(";")[0]
-            )
+            number = Decimal(f"{value:.15g}") if isinstance(value, float) else Decimal(value)
+            return _number(number, style.split(";")[0])
         case datetime() if value.time() != time() and "h" in style.lower():
             return f"{_date(value, re.split(r'[ T]*h', style.lower())[0])} {_shown(value.time(), style)}"
         case date():
@@ -87,13 +87,14 @@ def _number(number: Decimal, style: str) -> str:
         if len(digits := list(str(int(number)).zfill(parts.count("0")))) == parts.count("0"):
             return "".join(digits.pop(0) if part == "0" else part.strip('"\\') for part in parts)
     if "E" in bare.upper() or not (shape := re.search(r"(0+)(?:\.(0*)(#*))?", bare.replace(",", ""))):
-        return f"{number:f}"
+        return Number(f"{number:f}")
     fixed, optional = len(shape[2] or ""), len(shape[3] or "")
     number *= 100 if "%" in bare else 1
     rounded = number.quantize(Decimal(10) ** -(fixed + optional), ROUND_HALF_UP, Context(prec=400))
     whole, _, fraction = f"{abs(rounded):f}".partition(".")
     fraction = fraction.rstrip("0").ljust(fixed, "0")
-    return "-" * (rounded < 0) + whole.zfill(len(shape[1])) + f".{fraction}" * bool(fraction) + "%" * ("%" in bare)
+    figures = whole.zfill(len(shape[1])) + f".{fraction}" * bool(fraction)
+    return Number("-" * (rounded < 0) + figures + "%" * ("%" in bare))
 
 
 def _date(day: date, style: str) -> str:
@@ -102,7 +103,7 @@ def _date(day: date, style: str) -> str:
     if style == _READERS_OWN_DATE or not re.fullmatch(
         r"(yyyy|yy|mm?|dd?)([./ -]+(yyyy|yy|mm?|dd?)){1,2}|yyyymmdd", pattern
     ):
-        return f"{day.year:04}-{day.month:02}-{day.day:02}"
+        return Day(f"{day.year:04}-{day.month:02}-{day.day:02}")
     numbers = {"y": day.year, "m": day.month, "d": day.day}
     return _DATE_PART.sub(
         lambda part: str(numbers[part[0][0]] % (100 if part[0] == "yy" else 10**4)).zfill(len(part[0])), pattern
