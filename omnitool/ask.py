@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from omnitool import wiring
 from omnitool.errors import InputError
@@ -29,6 +29,14 @@ class _Words(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
     reason: str = ""
     answer: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _or_as_an_agent_answers(cls, fields: Any) -> Any:
+        match fields:
+            case {"actions": [{"action": "done", "answer": answer}]}:
+                return {"answer": answer}
+        return fields
 
 
 @dataclass(frozen=True)
@@ -85,7 +93,7 @@ async def _vote(team: Team, screen: Screen, question: str, kind: Kind) -> tuple[
     text = f"# Elements\n{screen.listing()}\n\n# Question\n{question}"
     request = [Message("system", _SYSTEM.format(form)), Message("user", text, screen.pixels)]
     panel: list[Model] = [team, *team.voters]
-    votes = await poll([ask_one(member, request, shape) for member in panel])
+    votes = await poll([ask_one(member, request, shape, words_will_do=True) for member in panel])
     if agreed := majority(votes, len(panel), lambda one, other: _gist(one.answer) == _gist(other.answer)):
         return agreed[0].answer, agreed[0].reason, len(agreed)
     return None, f"The models do not agree: {'; '.join(str(vote.answer) for vote in votes)}", 0

@@ -8,16 +8,20 @@ import pytest
 from omnitool import Settings
 from omnitool.actions import parse_actions
 from omnitool.agent.reply import read_reply
+from omnitool.ask import ask_about
 from omnitool.errors import InputError
 from omnitool.executor.risk.shell import in_command
+from omnitool.gym.task_file import read_task_file
 from omnitool.models.base import UnusableReply
 from omnitool.models.locating import read_place
 from omnitool.models.space import Space
+from omnitool.routines import parse_routine
 from tests.support import fuzzing
-from tests.support.providers import Session
+from tests.support.model_server import Http, act, done
+from tests.support.providers import Session, screen
 
 
-@pytest.mark.parametrize("reader", [r for r in fuzzing.READERS if r not in (fuzzing.run_folders, fuzzing.row_records)])
+@pytest.mark.parametrize("reader", fuzzing.READERS)
 def test_a_sample_of_damage(reader, tmp_path):
     for seed in range(12):
         assert not list(fuzzing.faults(reader, Random(seed), tmp_path)), seed
@@ -67,6 +71,25 @@ def test_a_label_is_no_denial():
 def test_a_mistyped_place_is_bad_input(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         Settings.load(**setting)
+
+
+@pytest.mark.parametrize("text", ["Order #12", "!important", r'"C:\temp\new"'])
+def test_a_text_that_yaml_would_change_is_refused(text, tmp_path):
+    with pytest.raises(InputError, match=r"line 3.*quotes"):
+        parse_routine(f"steps:\n- action: type\n  text: {text}\n")
+    (tmp_path / "tasks.yaml").write_text(f"tasks:\n- impossible: true\n  instruction: {text}\n")
+    with pytest.raises(InputError, match=r"quotes.*line 3"):
+        read_task_file(tmp_path / "tasks.yaml")
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("kind", "reply", "answer"),
+    [("answer", "It is 19.90 now.", "It is 19.90 now."), ("answer", act(done("7")), "7"), ("verdict", "No.", False)],
+)
+async def test_a_question_may_be_answered_in_words(model, kind, reply, answer):
+    model.replies = [Http(200, '{"choices": []}'), reply]
+    assert (await ask_about(screen(), "Well?", Settings(**model.settings), kind)).answer == answer
 
 
 def test_a_long_chain_of_wrappers_is_still_judged():

@@ -15,6 +15,7 @@ from omnitool.files import read_limited
 from omnitool.gym.checker import problems
 from omnitool.gym.state import State
 from omnitool.gym.task import Task
+from omnitool.routines.files import lost_to_yaml
 from omnitool.runs.step import Outcome
 
 FORMAT_VERSION = 1
@@ -33,6 +34,8 @@ class _Loader(yaml.BaseLoader):
     """Everything is text, so that 00123 and `no` stay as they were typed."""
 
     def construct_scalar(self, node: Any) -> str:
+        if problem := lost_to_yaml(node):
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
         return _Bare(node.value) if node.style is None else str(node.value)
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:

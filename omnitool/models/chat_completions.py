@@ -32,12 +32,15 @@ class ChatCompletions(Adapter):
             {"role": role, "content": self._content([*same])} for role, same in groupby(messages, lambda m: m.role)
         ]
         response = await self._create(turns, self._parameters(extras))
-        choice, usage = response.choices[0], response.usage
+        usage = response.usage
         cached = getattr(getattr(usage, "prompt_tokens_details", None), "cached_tokens", 0)
         sent, received = (getattr(usage, name, None) for name in self._counts)
+        used = usage_of(self.endpoint, sent or None, received if sent else None, cached)  # some write 0 for unknown
+        if response.choices == []:  # an empty reply, which is asked for again
+            return Completion("", used)
+        choice = response.choices[0]
         content = choice.message.content
         text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content or ())
-        used = usage_of(self.endpoint, sent or None, received if sent else None, cached)  # some write 0 for unknown
         return Completion(text, used, cut_off=choice.finish_reason == "length")
 
     async def _create(self, turns: list[Json], parameters: Json) -> Any:

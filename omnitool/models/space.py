@@ -12,7 +12,8 @@ from omnitool.models.pictures import Size
 from omnitool.screen import Box, Point
 from omnitool.settings.model import size_of
 
-_QUOTED_OR_PLACE = re.compile(r'"(?:[^"\\\n]|\\.)*+"|\[-?\d+, -?\d+(?:, -?\d+, -?\d+)?\]')
+_PAIR = ", ".join([r"-?(?:0|[1-9][0-9]{0,5})"] * 2)
+_QUOTED_OR_PLACE = re.compile(rf'"(?:[^"\\\n]|\\.)*+"|\[{_PAIR}(?:, {_PAIR})?\]')
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from omnitool.errors import ModelError, explain
 from omnitool.models.base import Message, Model, UnusableReply, Usage
-from omnitool.models.loose_json import json_objects
+from omnitool.models.loose_json import json_objects, without_thinking
 from omnitool.models.schemas import NotStrict, strict
 from omnitool.models.team import Team, majority, poll
 
@@ -69,9 +69,13 @@ async def ask_for(model: Model, messages: list[Message], shape: type[Shape]) -> 
     return next(vote for vote in votes if vote not in ayes)
 
 
-async def ask_one(model: Model, messages: list[Message], shape: type[Shape]) -> Shape:
+async def ask_one(model: Model, messages: list[Message], shape: type[Shape], words_will_do: bool = False) -> Shape:
+    """With `words_will_do`, a reply that is only words is taken as the shape's `answer`."""
+
     async def read(text: str) -> Shape:
-        objects = json_objects(text)
+        objects, words = json_objects(text), without_thinking(text)
+        if words_will_do and words and "{" not in words:
+            objects = [{"answer": words.removesuffix(".") if len(words.split()) == 1 else words}]
         if not objects or any(each != objects[0] for each in objects):
             raise UnusableReply("it has to hold one JSON object")
         try:

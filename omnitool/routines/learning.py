@@ -17,10 +17,11 @@ from omnitool.routines.routine import MAX_STEPS, Routine, RoutineStep
 from omnitool.routines.script import Script
 from omnitool.routines.template import escaped, generalised, name_key
 from omnitool.routines.traces import Trace, traces_of
-from omnitool.runs.reader import read_run
+from omnitool.runs.reader import naming_damage, read_run
 from omnitool.runs.step import Outcome, Run
 from omnitool.screen import Element, Screen
 from omnitool.settings import Settings
+from omnitool.settings.run import RunSettings
 
 
 async def learn(folder: str | Path, settings: Settings | None = None, name: str = "routine") -> Routine:
@@ -30,6 +31,8 @@ async def learn(folder: str | Path, settings: Settings | None = None, name: str 
         raise InputError(f"The run in {folder} records no actions to learn from.")
     if run.outcome is not Outcome.DONE and not any(step.by == "person" for step in run.steps):
         raise InputError(f"The run in {folder} is not done ({run.outcome or 'cut off'}), so it is no model to follow.")
+    with naming_damage(run.folder):
+        asked = RunSettings(**{name: run.settings.get(name, ()) for name in ("confirm", "expect", "expect_not")})
     traces = pruned(await traces_of(run, wiring.make_parser(settings or Settings.load())))
     if not any(isinstance(trace.action, Deed) for trace in traces) or len(traces) >= MAX_STEPS:
         raise InputError(
@@ -37,15 +40,12 @@ async def learn(folder: str | Path, settings: Settings | None = None, name: str 
         )
     names = _Names(run)
     texts = {trace: names.take(trace, earlier) for earlier, trace in zip([None, *traces], traces, strict=False)}
-    script = Script(names.values, confirm=run.settings.get("confirm", ()))
+    script = Script(names.values, confirm=asked.confirm)
     steps = _with_promises([script.step(trace, texts[trace]) for trace in traces], traces, script)
     said = {step.do.text for step in steps if isinstance(step.do, Expect) and not step.do.gone}
-    criteria = [generalised(text, names.values) for text in run.settings.get("expect", ())]
+    criteria = [generalised(text, names.values) for text in asked.expect]
     steps += [RoutineStep(do=Expect(text=text)) for text in criteria if text not in said]
-    steps += [
-        RoutineStep(do=Expect(text=generalised(text, names.values), gone=True))
-        for text in run.settings.get("expect_not", ())
-    ]
+    steps += [RoutineStep(do=Expect(text=generalised(text, names.values), gone=True)) for text in asked.expect_not]
     return Routine(
         name=name,
         task=run.task,

@@ -1,13 +1,13 @@
 """What a routine is made of."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from omnitool.actions import Action, Click, Expect, Phrase, Read, SetCells, Type, has_marks
-from omnitool.errors import InputError
+from omnitool.errors import InputError, explain
 from omnitool.routines.template import fill, name_key, names_in, secrets_in
 from omnitool.screen import Role
 
@@ -168,6 +168,14 @@ class Routine(_Part):
     def secrets(self) -> list[str]:
         texts = (step.do.text for _, step in self.all_steps() if isinstance(step.do, Type))
         return list(dict.fromkeys(name for text in texts for name in secrets_in(text)))
+
+    def expecting(self, shown: Iterable[str], gone: Iterable[str]) -> Self:
+        """With last steps that check the screen. The texts may hold parameters."""
+        checks = [*(Expect(text=text) for text in shown), *(Expect(text=text, gone=True) for text in gone)]
+        try:
+            return type(self)(**dict(self) | {"steps": (*self.steps, *(RoutineStep(do=check) for check in checks))})
+        except ValidationError as error:
+            raise InputError(f"With the expected texts as its last steps, {explain(error)}") from None
 
     def named(self, values: Mapping[str, str]) -> dict[str, str]:
         """The values under their parameters' own spelling."""

@@ -1,5 +1,6 @@
 """What a run really did: each action that was sent, with the screens before and after it."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from omnitool.errors import InputError, Surprise
 from omnitool.executor.labels import find_label
 from omnitool.images import read_image
 from omnitool.parser import Parser
+from omnitool.runs.reader import naming_damage
 from omnitool.runs.step import Effect, Run
 from omnitool.screen import Element, Point, Screen
 
@@ -36,7 +38,7 @@ async def traces_of(run: Run, parser: Parser) -> list[Trace]:
 
     async def screen(*paths: Path) -> Screen:
         """The first picture that exists. Older runs have one only for each step."""
-        if not (path := next((path for path in paths if path.is_file()), None)):
+        if not (path := next(filter(os.path.isfile, paths), None)):
             raise InputError(f"The run in {run.folder} has lost its screenshots.")
         if path not in parsed:
             parsed[path] = await parser.parse(read_image(path))
@@ -53,7 +55,8 @@ async def traces_of(run: Run, parser: Parser) -> list[Trace]:
             before = await screen(run.folder / Path(effect.before).name, latest)
             latest = run.folder / Path(effect.after).name if effect.after else latest
             after = await screen(*[latest] * bool(effect.after), end, latest) if isinstance(action, Deed) else before
-            marks = [Element.from_wire(item, before.box) for item in step.elements]
+            with naming_damage(run.folder):
+                marks = [Element.from_wire(item, before.box) for item in step.elements]
             point = effect.point or _point(getattr(action, "target", None), marks, before, isinstance(action, Type))
             drop = _point(action.to, marks, before, False) if isinstance(action, Drag) else None
             traces.append(Trace(action, effect, before, after, point, drop))
