@@ -260,3 +260,6 @@ def test_results_hold_no_formula_and_tell_a_wrong_program_from_a_lost_target():
     verdicts = [verdict for verdict in verdicts if verdict[0] != "system-out"]
     assert verdicts == [("failure", "WrongResult"), ("error", "TargetNotFound"), ("skipped", None)]
     assert json.loads(json.dumps(batch.summary()))["exit_code"] == 1
+    batch.done_before = {2}
+    write_junit(batch, Path("out.xml"))
+    assert ElementTree.parse("out.xml").getroot().get("skipped") == "2"

@@ -137,6 +137,7 @@ def _still_to_play(batch: Batch, progress: Progress, order: Order) -> list[Row]:
         progress.settle(line, entered=line in order.entered)
     rows = [row for row in progress.pending() if row.line not in batch.results]
     batch.results |= progress.results
+    batch.done_before = {line for line, result in progress.results.items() if result.status == "done"}
     if progress.results:
         batch.notices.append(
             f"Continuing: {batch.counts['done']:,} rows are done already. --restart would play them again."

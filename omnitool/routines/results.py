@@ -14,6 +14,7 @@ from omnitool.routines.routine import Routine
 from omnitool.routines.rows import Row, Table
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_DONE_BEFORE = "done by an earlier command; --restart plays it again"
 _JUNIT_TYPES: dict[Cause | None, str] = {
     "wrong": "WrongResult",
     "not_found": "TargetNotFound",
@@ -35,6 +36,8 @@ class Batch:
     results_file: Path | None = None
     results: dict[int, RowResult] = field(default_factory=dict)
     """By line."""
+    done_before: set[int] = field(default_factory=set)
+    """The lines that an earlier command has done."""
     latest: Row | None = None
     """The row that has just ended."""
     folder: Path | None = None
@@ -123,9 +126,9 @@ def write_junit(batch: Batch, path: Path) -> None:
         case = ElementTree.SubElement(suite, "testcase", classname=name, name=f"row {row.line}" if row.line else name)
         if not result and batch.halted and not batch.folder:  # nothing has run, which must not look like a pass
             result = RowResult(status="failed", cause=batch.halted, detail=batch.why)
-        if not result:
+        if not result or row.line in batch.done_before:  # an earlier pass says nothing of the program as it is now
             tags["skipped"] += 1
-            ElementTree.SubElement(case, "skipped", message=batch.why)
+            ElementTree.SubElement(case, "skipped", message=_DONE_BEFORE if result else batch.why)
             continue
         case.set("time", f"{result.seconds:.3f}")
         seconds += result.seconds
