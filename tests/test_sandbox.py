@@ -170,7 +170,9 @@ def test_a_sandbox_is_cloned_reset_and_erased_by_name(sandbox):
     sandbox.places.home.mkdir(parents=True)
     (sandbox.places.home / "note.txt").write_text("mine")
     twin = Places.named("twin")
+    assert cli("sandbox", "install", str(sandbox.places.home), "--start", "less note.txt").returncode == 0
     assert cli("sandbox", "clone", "twin").returncode == 0
+    assert (twin.kit / "note.txt").exists() and "less note.txt" in (twin.kit / "start.sh").read_text()
     assert_refused(cli("sandbox", "clone", "twin"), 2, "exists")
     assert_refused(cli("sandbox", "reset"), 2, "--yes")
     assert cli("sandbox", "reset", "--yes").returncode == 0

@@ -12,7 +12,9 @@ from omnitool.errors import InputError
 if TYPE_CHECKING:
     from omnitool.settings import Settings
 
-sandbox = typer.Typer(help="Keep a sandbox desktop running between commands; clone, reset or erase one.")
+sandbox = typer.Typer(
+    help="Keep a sandbox desktop running between commands; give it a program; clone, reset or erase one."
+)
 WHICH = {"desktop": options.option(str, "sandbox or sandbox:NAME")}
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 
@@ -51,8 +53,33 @@ def list_all() -> None:
 
 @sandbox.command()
 @options.taking(WHICH)
+def install(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Is seen, read-only, as /opt/kit.")],
+    command: Annotated[str, typer.Option("--start", help="Such as: python3 /opt/kit/app.py")],
+) -> None:
+    """Give the sandbox a copy of your own program, which it opens whenever it starts."""
+    from omnitool import wiring
+    from omnitool.desktop.sandbox import homes
+    from omnitool.files import write_whole
+
+    box = wiring.sandbox(settings := _settings(context))
+    if (folder / "start.sh").exists():
+        raise InputError(f"The sandbox writes its own start.sh. Give the one in {folder} another name.")
+    if box.places.root.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"{folder} holds the sandbox itself. Name the program's own folder.")
+    with wiring.hold_desktop(settings):
+        if box.running:
+            raise InputError(f"It is running. First: omnitool sandbox stop --desktop {settings.desktop}")
+        homes.replace(box.places.kit, folder)
+        write_whole(box.places.kit / "start.sh", f'cd "$HOME"\n{command}\n'.encode())
+    print(f"Use it with --desktop {settings.desktop}. What the program prints goes to {box.places.log}")
+
+
+@sandbox.command()
+@options.taking(WHICH)
 def clone(context: typer.Context, name: str) -> None:
-    """Make sandbox:NAME, with a copy of this one's home."""
+    """Make sandbox:NAME, with a copy of this one's home and program."""
     from omnitool import wiring
     from omnitool.settings import Settings
 
@@ -62,6 +89,7 @@ def clone(context: typer.Context, name: str) -> None:
         if twin.places.home.exists():
             raise InputError(f"{new.desktop} exists. Pick another name, or erase it first.")
         options.run_until_stopped(twin.reset(wiring.sandbox(settings).places.home))
+        twin.places.copy_kit(wiring.sandbox(settings).places)
     print(f"Use it with --desktop {new.desktop}. Its home: {twin.places.home}")
 
 

@@ -1,7 +1,6 @@
 """Plays a new routine from a clean start, where there is one to be had."""
 
 import asyncio
-import shutil
 from contextlib import AsyncExitStack
 
 from omnitool import wiring
@@ -31,10 +30,9 @@ async def prove(routine: Routine, settings: Settings, reset: str | None = None, 
         if reset:
             await _run(reset)
         else:
-            kit = wiring.sandbox(settings).places.kit  # the programs that it starts with
+            original = wiring.sandbox(settings).places
             settings = await stack.enter_async_context(wiring.throwaway_sandbox(settings))
-            if kit.is_dir():
-                shutil.copytree(kit, wiring.sandbox(settings).places.kit, dirs_exist_ok=True)
+            wiring.sandbox(settings).places.copy_kit(original)
         batch = await play(routine, settings, Order(manner=Manner(repairs=0)), control=control)
     return batch.why or next((result.detail for result in batch.results.values() if result.status != "done"), "")
 

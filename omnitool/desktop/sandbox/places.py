@@ -91,6 +91,11 @@ class Places:
         self.root.chmod(0o700)
         return (self.root / f"{name}.lock").open("a+")
 
+    def copy_kit(self, source: "Places") -> None:
+        """So that this sandbox starts with the same programs."""
+        if source.kit.is_dir():
+            homes.replace(self.kit, source.kit)
+
     def erase_if_abandoned(self) -> None:
         """A throwaway sandbox whose owner was killed."""
         # Not through lock_file, which would make a folder again that someone else has just erased.
