@@ -230,6 +230,15 @@ def test_rows_are_shared_between_desktops_and_a_broken_one_loses_none(program, t
     assert (batch.exit_code, sorted(numbers(program))) == (0, ["1", "2"]), batch.lines()
 
 
+def test_rows_that_are_done_do_not_pass_as_done_with_another_constant(program):
+    routine = SHORT.replace("[number]", "[number, note]") + '- {action: note, text: "{note}"}'
+    assert play(program, routine, ["1"], {"note": "north"}).exit_code == 0
+    assert play(program, routine, ["1"], {"note": "north"}).exit_code == 0
+    with pytest.raises(omnitool.InputError, match=r"other --set values.*north"):
+        play(program, routine, ["1"], {"note": "south"})
+    assert numbers(program) == ["1"]
+
+
 def test_bad_input_is_refused_before_a_desktop_is_opened():
     Path("rows.csv").write_text("number,customer\n1,A")
     routine = str(EXAMPLE / "enter-invoice.yaml")

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from omnitool import wiring
-from omnitool.errors import InputError, OmnitoolError
+from omnitool.errors import InputError, OmnitoolError, quoted
 from omnitool.executor.person import Control
 from omnitool.fleet import Fleet
 from omnitool.models.connect import choose_model
@@ -138,11 +138,24 @@ def _still_to_play(batch: Batch, progress: Progress, order: Order) -> list[Row]:
     rows = [row for row in progress.pending() if row.line not in batch.results]
     batch.results |= progress.results
     batch.done_before = {line for line, result in progress.results.items() if result.status == "done"}
+    _heed_constants(batch, progress, rows)
     if progress.results:
         batch.notices.append(
             f"Continuing: {batch.counts['done']:,} rows are done already. --restart would play them again."
         )
     return rows
+
+
+def _heed_constants(batch: Batch, progress: Progress, rows: list[Row]) -> None:
+    """A row that was entered with another --set must not pass as entered with this one."""
+    earlier = progress.notes.get("constants", {})
+    if batch.done_before and earlier and earlier != batch.constants:
+        said = f"The rows that are done were played with other --set values: {quoted(earlier)}."
+        if not rows and batch.counts["done"] == len(batch.table.rows):
+            raise InputError(f"{said} --restart plays them again with these.")
+        batch.notices.append(said)
+    elif earlier != batch.constants:
+        progress.note(constants=batch.constants)
 
 
 async def _play_rows(
