@@ -69,14 +69,14 @@ async def resume_async(
     control: Control | None = None,
 ) -> Run:
     """Like `resume`. The budgets count the whole run."""
-    settings = await asyncio.to_thread(choose_model, _resumable(read_run(folder), changes or {}))
+    settings = await asyncio.to_thread(choose_model, settings_to_resume(read_run(folder), changes or {}))
     oversight = wiring.make_oversight(settings, control)
     with wiring.hold_desktop(settings):
-        _resumable(run := read_run(folder), changes or {})  # whoever held the desktop may have gone on with it
+        settings_to_resume(run := read_run(folder), changes or {})  # whoever held the desktop may have gone on with it
         return await see_through(RunWriter.reopen(run, settings), settings, oversight, on_change, None)
 
 
-def _resumable(run: Run, changes: Mapping[str, Any]) -> Settings:
+def settings_to_resume(run: Run, changes: Mapping[str, Any]) -> Settings:
     if not run.settings:
         raise InputError(f"{run.folder} has no run.json, so its task and desktop are not known.")
     if run.finished:

@@ -29,7 +29,6 @@ def test_a_pixel_maps_to_the_point_that_it_shows(monitors):
         for x in range(0, picture.shape[1], 3):
             red, green, blue = picture[y, x]
             assert layout.to_system((x, y)) == ((red - 50, green - 50) if blue else None)
-            assert not blue or layout.to_picture((red - 50, green - 50)) == (x, y)
 
 
 def test_a_retina_monitor_beside_a_plain_one_is_pictured_in_points():

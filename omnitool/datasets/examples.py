@@ -58,7 +58,7 @@ def chat(moment: Moment) -> Iterator[Example]:
 
 def grounding(moment: Moment) -> Iterator[Example | LeftOut]:
     """A name, and the place where acting on it did something."""
-    for index, (action, effect) in enumerate(zip(moment.step.actions, moment.step.effects, strict=False)):
+    for index, (action, effect) in enumerate(moment.step.tried):
         if isinstance(action, Click | Hover | Drag | Type) and action.target is not None:
             try:
                 yield _grounded(moment, index, action, effect)

@@ -14,6 +14,7 @@ from omnitool.executor.secrets import PLACEHOLDER, Secrets
 from omnitool.runs.step import Effect, Guarded
 from omnitool.screen import Box, Element, Point
 
+MAY_HAPPEN_TWICE = "this was sent before with an unknown result, and may happen twice"
 _DIALOG_REACH = 200
 
 
@@ -45,7 +46,7 @@ class Guard:
         """If the screen shows that the first one arrived, the author only has to think again. If not, a person must."""
         repeated = self.doubts.repeated_by(action, effect, sight.wording)
         if any(not doubt.shows_result for doubt in repeated):
-            return Risk(Tier.CONFIRM, "this was sent before with an unknown result, and may happen twice")
+            return Risk(Tier.CONFIRM, MAY_HAPPEN_TWICE)
         if repeated:
             raise Blocked("repeat", "this was sent before and seems to have arrived, so it was not sent again")
         return Risk()

@@ -9,6 +9,7 @@ import numpy as np
 from omnitool.actions import AskUser, Code, Hold, Input, Key, Open
 from omnitool.errors import NeedsPerson, Surprise
 from omnitool.executor import risk
+from omnitool.executor.guard import MAY_HAPPEN_TWICE
 from omnitool.executor.person import Approval, Control, Person
 from omnitool.routines.comparing import says
 from omnitool.routines.moves import Move, moves_of
@@ -16,7 +17,6 @@ from omnitool.routines.routine import Routine
 from omnitool.routines.template import fill
 from omnitool.screen import Box, Element, Pixels, Screen
 
-_NEVER_FOR_ALL = ("may happen twice",)
 _BLANK: Pixels = np.full((200, 400, 3), 255, np.uint8)
 _CONTROL = Box(100, 80, 300, 116)
 
@@ -107,7 +107,7 @@ class _StandIn:
         if _parts(approval.reason) <= self.consent.reasons.get(self.move.place, set()):
             return True
         person = Control(self.person)
-        if any(words in approval.reason for words in _NEVER_FOR_ALL):
+        if MAY_HAPPEN_TWICE in approval.reason:  # never approved for all rows
             return await person.approve(approval)
         asked = replace(approval, action=f"{self.move.place}, in this row and the rest: {approval.action}")
         if approved := await person.approve(asked):

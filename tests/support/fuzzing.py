@@ -16,7 +16,7 @@ from omnitool import Settings, wiring
 from omnitool.agent.native.claude import ClaudeDecider
 from omnitool.agent.native.gpt import GptDecider
 from omnitool.agent.reply import read_reply
-from omnitool.api import _resumable
+from omnitool.api import settings_to_resume
 from omnitool.datasets.export import Choices, export
 from omnitool.desktop.rfb import BROKEN, RfbConnection
 from omnitool.desktop.rfb_handshake import handshake
@@ -223,7 +223,7 @@ def run_folders(random, folder):
 
     def resume():
         unfinished = read_run(run).model_copy(update={"outcome": None})
-        RunWriter.reopen(unfinished, _resumable(unfinished, {}))
+        RunWriter.reopen(unfinished, settings_to_resume(unfinished, {}))
 
     yield lambda: collect_stats(runs).model_dump_json()
     yield lambda: list_runs(runs, "a")

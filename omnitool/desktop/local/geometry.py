@@ -26,9 +26,6 @@ class Layout:
         point = pixel[0] + self.box.left, pixel[1] + self.box.top
         return point if self._shows(point) else None
 
-    def to_picture(self, point: Point) -> Point:
-        return point[0] - self.box.left, point[1] - self.box.top
-
     def in_corner(self, point: Point) -> bool:
         """Only corners that catch a thrown pointer count, not those where it passes on to the next monitor."""
         for monitor in self.monitors:
