@@ -92,6 +92,14 @@ async def test_a_question_may_be_answered_in_words(model, kind, reply, answer):
     assert (await ask_about(screen(), "Well?", Settings(**model.settings), kind)).answer == answer
 
 
+def test_expected_texts_become_a_routines_last_steps():
+    routine = parse_routine("params: [n]\nsteps: [{action: click, target: Save}]")
+    shown, gone = (step.filled({"n": "7"}) for step in routine.expecting(["Saved {n}"], ["Error"]).steps[1:])
+    assert (shown.text, shown.gone, gone.text, gone.gone) == ("Saved 7", False, "Error", True)
+    with pytest.raises(InputError, match="not in params"):
+        routine.expecting(["{m}"], [])
+
+
 def test_a_long_chain_of_wrappers_is_still_judged():
     assert in_command("sudo " * 4000)
 

@@ -29,7 +29,10 @@ Sandboxes = Annotated[int, typer.Option("--desktops", min=1, metavar="N", help="
 BestOf = Annotated[
     int, typer.Option("--best-of", min=1, max=20, metavar="N", help="Make N rollouts, and have a judge pick one.")
 ]
-Out = Annotated[Path | None, typer.Option(help="The folder for results. One that has some already is continued.")]
+Out = Annotated[
+    Path | None,
+    typer.Option("--out", "--run-folder", help="The folder for results. One that has some already is continued."),
+]
 
 
 def prepared(

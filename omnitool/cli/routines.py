@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 _LISTED = 20
 Lines = list[int] | None
+Texts = list[str] | None
 
 
 @commands.command()
@@ -92,6 +93,8 @@ def play(
     junit: Annotated[Path | None, typer.Option(help="Write a JUnit XML report.")] = None,
     retry: Annotated[Lines, typer.Option(metavar="ROW", help='A "check this" row is not there: play it.')] = None,
     entered: Annotated[Lines, typer.Option(metavar="ROW", help='A "check this" row is there: count it done.')] = None,
+    expect: Annotated[Texts, typer.Option(help="Text that must show after each row. Repeatable.")] = None,
+    expect_not: Annotated[Texts, typer.Option(help="Text that must not. Repeatable.")] = None,
     restart: Annotated[bool, typer.Option("--restart", help="Play all rows again, also those that are done.")] = False,
     timeout: Annotated[float, typer.Option(min=0.1, max=3600, help="Seconds to wait for a target.")] = 10,
     repair: Annotated[bool, typer.Option("--repair/--no-repair", help="Let --model deal with surprises.")] = True,
@@ -107,6 +110,7 @@ def play(
 
     # The desktop is not chosen here, since a batch that is continued goes back to its own.
     routine, settings = routines.load_routine(file), Settings.load(**options.given(context))
+    routine = routine.expecting(expect or (), expect_not or ())
     manner = routines.Manner(timeout, max_repairs if repair else 0)
     order = routines.Order(
         _pairs("--set", values or []),

@@ -58,6 +58,8 @@ def recorded_elements(items: list[dict[str, Any]], size: Box) -> tuple[Element, 
     try:
         elements = tuple(Element.from_wire(item, size) for item in items)
         for element in elements:
+            if not size.grown(max(size)).covers(element.box):
+                raise ValueError
             words = (word.text for word in element.words)
             "".join([element.role, element.label, element.value, *element.states, *words])  # only texts join
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError):

@@ -106,7 +106,7 @@ def _holds(said: str, piece: str, earlier: list[str] | None) -> bool:
     said = _unaccented(said)
     for match in re.finditer(f"(?=({_spelling(piece)}))", said):
         head = re.findall(r"(?:\d[.,]|[^\W_])*$", said[: match.start(1)][-40:])[0] * piece[0].isalnum()
-        tail = re.findall(r"^(?:[.,]\d|[^\W_])*", said[match.end(1) :])[0] * piece[-1].isalnum()
+        tail = re.findall(r"^(?:[.,]\d|[^\W_])*", said[match.end(1) :][:40])[0] * piece[-1].isalnum()
         if earlier is None or not head + tail or any(_was_there(head + tail, old, said) for old in earlier):
             return True
     return False

@@ -171,8 +171,8 @@ class Routine(_Part):
 
     def expecting(self, shown: Iterable[str], gone: Iterable[str]) -> Self:
         """With last steps that check the screen. The texts may hold parameters."""
-        checks = [*(Expect(text=text) for text in shown), *(Expect(text=text, gone=True) for text in gone)]
         try:
+            checks = [*(Expect(text=text) for text in shown), *(Expect(text=text, gone=True) for text in gone)]
             return type(self)(**dict(self) | {"steps": (*self.steps, *(RoutineStep(do=check) for check in checks))})
         except ValidationError as error:
             raise InputError(f"With the expected texts as its last steps, {explain(error)}") from None
