@@ -51,8 +51,9 @@ def test_the_examples_do_a_task_learn_it_and_play_it_over_rows(model, sandbox, p
     exec(program, {})
     assert re.fullmatch(r"done .* tmp/outputs/\S+\n", capsys.readouterr().out.replace(f"{Path.cwd()}/", ""))
 
-    learned = succeeds([word.replace("RUN_FOLDER", str(folder)) for word in learn])
-    assert "Parameters: text, name.\nVerified" in learned
+    # Verifying would take as long as the playing below, and show the same.
+    learned = succeeds([*(word.replace("RUN_FOLDER", str(folder)) for word in learn), "--no-verify"])
+    assert "Parameters: text, name." in learned
     Path("notes.csv").write_text("text,name\nCall Zoë,call.txt\n", encoding="utf-8")
     succeeds(play)
     assert (sandbox.places.home / "call.txt").read_text(encoding="utf-8") == "Call Zoë"
