@@ -138,6 +138,8 @@ def test_after_kill_9_the_same_command_continues_and_enters_nothing_twice(progra
     assert numbers(program) == ["001", "002"]
     assert again.returncode == 3 and "Row 2: check this" in again.stdout, again
     assert cli(*command, "--entered", "2").returncode == 0
+    nightly = cli(*command, "--junit", "junit.xml")
+    assert nightly.returncode == 2 and "Nothing was tested" in nightly.stderr
     assert numbers(program) == ["001", "002"]
 
 

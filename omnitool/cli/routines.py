@@ -143,6 +143,8 @@ def play(
     print(json.dumps(batch.summary()) if as_json else "\n".join(map(one_line, _ending(batch, bool(rows)))))
     if batch.halted:
         print(f"Error: {one_line(batch.why)}", file=sys.stderr)
+    elif junit and batch.table.rows and len(batch.done_before) == len(batch.table.rows):
+        raise InputError("Nothing was tested, since an earlier command has done every row. Add --restart.")
     raise typer.Exit(batch.exit_code)
 
 

@@ -24,6 +24,7 @@ from omnitool.executor.watch import Watch
 from omnitool.screen import Box, Element, Point, Screen
 
 _NOT_WHOLE = "the secret may not have been typed whole; this desktop may need its guest helper"
+PREEMPTED = "a window has appeared since the click, so nothing was typed"
 _STAGES = 4  # in which a slow window may be drawn
 
 
@@ -216,7 +217,7 @@ class Strokes:
             if opened or not took:
                 raise Surprise(f"{spot} was clicked, but it does not take text, so nothing was typed")
         if any(map(is_window_sized, self._view.changes_since(sight.frame))) and await self._was_preempted(spot, sight):
-            raise Surprise("a window has appeared since the click, so nothing was typed")
+            raise Surprise(PREEMPTED)
 
     async def _was_preempted(self, spot: Spot, sight: Sight) -> bool:
         """A list of completions has no button, and the field's own window, if it was raised, still holds the field."""

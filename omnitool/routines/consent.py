@@ -93,7 +93,7 @@ async def ask_consent(routine: Routine, rules: risk.Rules, control: Control, row
         consent.add(move.place, judged.reason)
         # The user's own word may stand in the step's dialog. That is no new harm, and this was its confirmation.
         for word in rules.confirm:
-            consent.add(move.place, f'"{word}", which the user wants to confirm')
+            consent.add(move.place, risk.confirmation_of(word))
     return consent
 
 

@@ -9,6 +9,7 @@ from omnitool.desktop.changes import is_window_sized
 from omnitool.errors import Surprise
 from omnitool.executor.eyes import Sight
 from omnitool.executor.patience import may_open_window
+from omnitool.executor.strokes import PREEMPTED
 from omnitool.routines.aftermath import Aftermath
 from omnitool.routines.attempt import Attempt
 from omnitool.routines.comparing import is_ticked
@@ -131,9 +132,7 @@ class Performance:
         if effect.guard in ("denied", "forbidden", "unattended"):
             raise Stuck("needs_person", f"{move}: {problem}")
         # Typing that stopped at its click can be tried again, once whatever has come between is dealt with.
-        only_clicked = (
-            isinstance(action, Type) and "nothing was typed" in problem and not commits and "window" in problem
-        )
+        only_clicked = isinstance(action, Type) and PREEMPTED in problem and not commits
         if trail.intents > intents and not only_clicked:
             raise Stuck("interrupted" if effect.unknown else "not_found", f"{move}: {problem}")
         self._stage.executor.oversight.control.take_messages()  # there is no model to hear them

@@ -6,7 +6,7 @@ from omnitool.executor.risk.move import Hazard, Move, Risk, Rules, Tier, Trigger
 from omnitool.executor.risk.spelling import fold, says
 from omnitool.executor.risk.vocabulary import forms_of
 
-__all__ = ["Move", "Risk", "Rules", "Tier", "judge"]
+__all__ = ["Move", "Risk", "Rules", "Tier", "confirmation_of", "judge"]
 _MOST_REASONS = 3
 
 
@@ -16,7 +16,7 @@ def judge(move: Move, rules: Rules) -> Risk:
     if word := _first_involved(rules.forbid, triggers):
         return Risk(Tier.FORBIDDEN, f'it involves "{word}"')
     if word := _first_involved(rules.confirm, triggers):
-        return Risk(Tier.CONFIRM, f'it involves "{word}", which the user wants to confirm')
+        return Risk(Tier.CONFIRM, confirmation_of(word))
     reasons: dict[str, str] = {}
     for trigger in triggers:
         for hazard in trigger.hazards:
@@ -24,6 +24,11 @@ def judge(move: Move, rules: Rules) -> Risk:
                 reasons.setdefault(hazard.word, f'{trigger.subject} "{hazard.word}", which {hazard.harm}')
     told = [*reasons.values()][:_MOST_REASONS] + ["and more"] * (len(reasons) > _MOST_REASONS)
     return Risk(Tier.CONFIRM, "; ".join(told)) if told else Risk()
+
+
+def confirmation_of(word: str) -> str:
+    """The reason given for one of the user's own words."""
+    return f'it involves "{word}", which the user wants to confirm'
 
 
 def _triggers(move: Move) -> list[Trigger]:
