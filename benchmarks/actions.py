@@ -49,11 +49,13 @@ async def time_ours(form: Form) -> tuple[dict[str, float], list[tuple[int, int]]
         elements = (await executor.look()).screen.elements
         button = next(element.box.centre for element in elements if element.text == "Count")
         field = next(element.box.centre for element in elements if element.role == "field")
-        times: dict[str, list[float]] = {"click": [], "type": []}
+        times: dict[str, list[float]] = {"click": [], "type": [], "overwrite": []}
         for _ in range(ROUNDS):
             times["click"].append(await timed(Click(target=button)))
-            await timed(Type(target=field, text="-", overwrite=True))
-            times["type"].append(await timed(Type(text=TEXT, overwrite=True)))
+            await timed(Type(target=field, text=TEXT.upper(), overwrite=True))
+            times["overwrite"].append(await timed(Type(text=TEXT, overwrite=True)))
+            await timed(Type(text="", overwrite=True))
+            times["type"].append(await timed(Type(text=TEXT)))
     if form.events != ["Count"] * ROUNDS or form.tell("read")["Name"] != TEXT:
         raise SystemExit("The form did not get exactly what was sent")
     return {name: median(values) for name, values in times.items()}, [button, field]
@@ -66,6 +68,7 @@ def main() -> None:
             "click": [f"moveTo{button}", "click()"],
             "type": [f"moveTo{field}", "click()", f"typewrite({TEXT!r}, interval=0.012)", "press('enter')"],
         }
+        calls["overwrite"] = calls["type"]
         for name, seconds in ours.items():
             baseline = median(time_baseline(server.display, calls[name]) for _ in range(BASELINE_ROUNDS))
             figures = {"seconds": seconds, "baseline_seconds": baseline, "speedup": baseline / seconds}
