@@ -75,7 +75,9 @@ async def test_values_evolve_are_promoted_on_unseen_seeds_and_can_be_undone():
     ],
     ids=["noise", "quicker but fails once", "a trifle"],
 )
-async def test_no_gain_is_not_promoted(outcome):
+async def test_no_gain_is_not_promoted(outcome, monkeypatch):
+    # The drawn seeds order the episodes, and by design noise passes the sign test in up to one draw in twenty.
+    monkeypatch.setattr(promotion.secrets, "randbelow", lambda limit: 0)
     history = tuning.History(plan=PLAN, start=tuned.current() | {"quiet_s": 0.05})
     played = []
     gains, _ = await promotion.promote(arena(lambda episode: outcome(episode, len(played)), played), history)
