@@ -25,13 +25,11 @@ async def check_criteria(settings: Settings, eyes: Eyes, model: Model | None) ->
     while True:
         sight = await eyes.look_at_rest()
         checks = [_by_text(sight.screen, text, shown) for text, shown in wanted if in_read_script(text)]
-        if all(check.met for check in checks) or not await eyes.view.settle(sight.frame, deadline - monotonic()):
+        if all(check.met for check in checks):
             break
-        if monotonic() > deadline:
-            break
+        if not await eyes.view.settle(sight.frame, deadline - monotonic()) or monotonic() > deadline:
+            return checks
     statements = [_statement(text, shown) for text, shown in wanted if not in_read_script(text)] + [*settings.check]
-    if not all(check.met for check in checks):
-        return checks
     return checks + [await _by_model(sight.screen, statement, model) for statement in statements]
 
 

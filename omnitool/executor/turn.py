@@ -43,10 +43,10 @@ class Turn:
     """Whether the intent is on disk, so that something may have been sent."""
 
     async def begin(self, sight: Sight | None = None) -> None:
-        if sight and not self.begun:
-            self.effect.wording = sight.wording
-            self.effect.before = await self.record.keep(sight.screen.pixels, "before", self.index)
         if not self.begun:
+            if sight:
+                self.effect.wording = sight.wording
+                self.effect.before = await self.record.keep(sight.screen.pixels, "before", self.index)
             known = self.effect.model_dump(mode="json", include={"point", "target", "wording", "before"})
             entry = {"event": "intent", "index": self.index, "action": self.action.model_dump(mode="json")}
             self.record.journal(entry | known | {"words": self.effect.action})
